@@ -1,0 +1,1 @@
+"""The services around the library: HTTP, Kafka, SQL and the command line."""

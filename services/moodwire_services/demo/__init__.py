@@ -1,0 +1,1 @@
+"""The demo: invented, model-written posts about invented brands."""

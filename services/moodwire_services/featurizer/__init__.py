@@ -1,0 +1,1 @@
+"""The featurizer service: reads posts, builds features and learns topics."""

@@ -1,0 +1,1 @@
+"""The gateway service: the REST API and the live page."""

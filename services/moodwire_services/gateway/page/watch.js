@@ -1,0 +1,104 @@
+// Watch terms side by side, their complaints and alerts, and the dialog that edits one.
+import { get, request } from "./api.js";
+import { $, clock, el, mixBar, percent, redraw, signed, sparkline, tone, whole } from "./dom.js";
+import { showPosts } from "./feed.js";
+
+const COMPLAINTS_LAST_MS = 20_000;
+const complaints = new Map();
+let range = {};
+
+// Reading complaints is the dearest query, so each refresh renews only the stalest few.
+async function renewComplaints(terms) {
+  const stale = ({ name }) => Date.now() - (complaints.get(`${range.window} ${name}`)?.at ?? 0) > COMPLAINTS_LAST_MS;
+  for (const { name } of terms.filter(stale).slice(0, 3)) {
+    const key = `${range.window} ${name}`;
+    const { items } = await get("terms", { ...range, topic: name, label: "negative", limit: 4 });
+    complaints.set(key, { items, at: items.length ? Date.now() : Date.now() - 0.75 * COMPLAINTS_LAST_MS });
+  }
+}
+
+function card(term, summary) {
+  const { name } = term;
+  const chips = (complaints.get(`${range.window} ${name}`)?.items ?? []).map(({ term: phrase }) => {
+    const onclick = () => showPosts(`${name}: “${phrase}”`, { topic: name, label: "negative", q: `"${phrase}"` });
+    return el("button", { name: `${name} ${phrase}`, onclick }, phrase);
+  });
+  return el(
+    "li",
+    { className: "term" },
+    el(
+      "div",
+      { className: "title" },
+      el("h3", {}, el("button", { className: "plain", name, onclick: () => showPosts(name, { topic: name }) }, name)),
+      el("button", { name: `edit ${name}`, ariaLabel: `Edit ${name}`, onclick: () => edit(term) }, "Edit"),
+    ),
+    el(
+      "p",
+      {},
+      el("span", { className: `score ${tone(summary.mean_score)}` }, signed(summary.mean_score)),
+      el("span", { className: "hint" }, ` from ${whole(summary.count)} posts`),
+    ),
+    summary.count && mixBar(summary),
+    summary.count && sparkline(summary.series.map((point) => point.mean_score), -1, 1),
+    chips.length && el("p", { className: "hint" }, "Complaints"),
+    el("div", { className: "chips" }, ...chips),
+  );
+}
+
+function alertItem({ id, topic, since, lasted_until, negative_share, baseline_share }) {
+  const onclick = () => showPosts(`${topic}, negative, from ${clock(since)}`, { topic, label: "negative", since, until: lasted_until });
+  const figures = ` turned at ${clock(since)}: ${percent(negative_share, 1)} negative, up from ${percent(baseline_share, 1)}`;
+  return el("li", {}, el("button", { name: `alert ${id}`, onclick }, el("b", { className: "negative" }, `▼ ${topic}`), figures));
+}
+
+export async function refreshWatch(newRange = range) {
+  range = newRange;
+  const [{ items: terms }, { items: alerts }] = await Promise.all([get("watch"), get("alerts", { ...range, limit: 3 })]);
+  $("alerts-section").hidden = !alerts.length;
+  redraw($("alerts"), alerts.map(alertItem));
+  const summaries = await Promise.all(terms.map(({ name }) => get("sentiment", { ...range, topic: name })));
+  await renewComplaints(terms);
+  redraw($("watch"), terms.map((term, i) => card(term, summaries[i])), "Add a brand or subject to follow its mood and complaints.");
+}
+
+const phrases = (id) => $(id).value.split(",").map((phrase) => phrase.trim()).filter(Boolean);
+const termPath = () => `watch/${encodeURIComponent($("term-name").value.trim())}`;
+const showFailure = (error) => $("term-outcome").replaceChildren(el("p", { className: "negative" }, error.message));
+
+function edit({ name = "", spellings = [], exclude = [] } = {}) {
+  Object.assign($("term-name"), { value: name, readOnly: Boolean(name) });
+  $("term-spellings").value = spellings.join(", ");
+  $("term-exclude").value = exclude.join(", ");
+  $("term-delete").hidden = !name;
+  $("term-outcome").replaceChildren();
+  $("term-dialog").showModal();
+}
+
+async function save() {
+  const body = { spellings: phrases("term-spellings"), exclude: phrases("term-exclude") };
+  const saved = await (await request(termPath(), { method: "PUT", body })).json();
+  const suggestions = saved.suggestions.map(({ spelling, posts }) => {
+    const onclick = () => {
+      $("term-spellings").value = [...phrases("term-spellings"), spelling].join(", ");
+      save().catch(showFailure);
+    };
+    return el("button", { type: "button", onclick }, `Add ${spelling} (${whole(posts)})`);
+  });
+  $("term-name").readOnly = true;
+  $("term-delete").hidden = false;
+  $("term-outcome").replaceChildren(
+    el("p", {}, `Saved. It matches ${whole(saved.matches)} of the newest ${whole(saved.posts_searched)} posts.`),
+    ...saved.examples.slice(0, 3).map(({ text }) => el("p", { className: "hint" }, text.slice(0, 200))),
+    el("div", { className: "chips" }, ...suggestions),
+  );
+  complaints.clear();
+  await refreshWatch();
+}
+
+$("add-term").onclick = () => edit();
+$("term-close").onclick = () => $("term-dialog").close();
+$("term-delete").onclick = () => request(termPath(), { method: "DELETE" }).then(() => $("term-dialog").close()).then(refreshWatch).catch(showFailure);
+$("term-form").onsubmit = (event) => {
+  event.preventDefault();
+  save().catch(showFailure);
+};

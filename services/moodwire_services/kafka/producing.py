@@ -1,0 +1,77 @@
+"""Producing, a batch at a time: nothing more is sent until the brokers have all of the last."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+from kafka import KafkaProducer
+
+from moodwire.posts.post import Event
+from moodwire.posts.records import as_record
+from moodwire_services import metrics
+from moodwire_services.kafka.cluster import Cluster
+
+RECORD_OVERHEAD = 4_096  # room for a key, headers and framing
+_DELIVERY_SECONDS = 20
+
+
+class Outgoing(NamedTuple):
+    value: bytes | None
+    key: bytes | None = None
+    headers: list[tuple[str, bytes]] | None = None
+    partition: int | None = None
+
+
+class Producer:
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        with cluster.reporting("Describe", []):
+            self._producer = KafkaProducer(
+                **cluster.client_options,
+                allow_auto_create_topics=False,
+                compression_type="zstd",
+                batch_size=128 * 1024,
+                linger_ms=200,  # `deliver` flushes; this only stops the sender from waking mid-batch
+                max_request_size=cluster.settings.kafka_record_bytes,
+                max_block_ms=5_000,
+                request_timeout_ms=8_000,
+                delivery_timeout_ms=(_DELIVERY_SECONDS - 5) * 1000,
+                metrics_enabled=False,
+            )
+
+    def deliver(self, topic: str, records: Iterable[Outgoing]) -> None:
+        """Returns once every record is acknowledged."""
+        with self.cluster.reporting("Write", [topic]):
+            sent = [self._producer.send(topic, *record) for record in records]
+            if sent:
+                self._producer.flush(_DELIVERY_SECONDS)
+            for future in sent:
+                if not future.succeeded():
+                    future.get(_DELIVERY_SECONDS)
+
+    def publish(self, topic: str, events: Iterable[Event]) -> None:
+        """Keyed by id, so that a post's edits and its deletion stay in order."""
+        encoded = ((orjson.dumps(as_record(event), default=str), event.id) for event in events)
+        self.deliver(topic, (Outgoing(value, key.encode() if key else None) for value, key in encoded))
+
+    def dead_letter(self, refused: Sequence[tuple[Any, str]]) -> None:
+        """Each consumed record's bytes, with the reason and origin in headers."""
+        self.deliver(self.cluster.dead_letter, [self._dead_letter(*entry) for entry in refused])
+        metrics.DEAD_LETTERS.inc(len(refused))
+
+    def close(self) -> None:
+        self._producer.close(_DELIVERY_SECONDS)
+
+    def _dead_letter(self, record: Any, reason: str) -> Outgoing:
+        headers = {
+            "reason": reason[:500],
+            "topic": record.topic,
+            "partition": record.partition,
+            "offset": record.offset,
+        }
+        room = self.cluster.settings.kafka_record_bytes - RECORD_OVERHEAD
+        if len(record.value or b"") > room:
+            headers["truncated-from"] = len(record.value)
+        encoded = [(name, str(value).encode(errors="replace")) for name, value in headers.items()]
+        key = (record.key or b"")[:1024] or (b"" if record.value is None else None)  # one of the two must be there
+        return Outgoing(record.value and record.value[:room], key, encoded)

@@ -1,0 +1,1 @@
+"""Getting posts from elsewhere to a running moodwire."""

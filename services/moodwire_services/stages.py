@@ -1,0 +1,75 @@
+"""The stream's two stages. `serve` calls one after the other; a cluster puts Kafka between them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from moodwire.features.featurizer import Features
+from moodwire.posts.batches import batched
+from moodwire.posts.post import Event, Post
+from moodwire.posts.times import SECOND, now
+from moodwire.sentiment.scorer import Result
+from moodwire_services import metrics
+from moodwire_services.replica import Replica
+from moodwire_services.store.offsets import Span
+from moodwire_services.store.posts import Arrival, store_arrivals
+
+
+@dataclass
+class Batch:
+    arrivals: Sequence[Arrival]
+    spans: Sequence[Span] = ()
+    features: Features | None = None
+    fingerprint: str | None = None
+
+    @classmethod
+    def joined(cls, batches: Iterable["Batch"]) -> "Batch":
+        """Small batches cost nearly as much as large ones. Features are kept if all agree on their make."""
+        parts = list(batches)
+        batch = cls([a for part in parts for a in part.arrivals], [span for part in parts for span in part.spans])
+        features = [part.features for part in parts if part.features and part.fingerprint == parts[0].fingerprint]
+        if parts and len(features) == len(parts):
+            batch.features, batch.fingerprint = Features.joined(features), parts[0].fingerprint
+        return batch
+
+    @property
+    def posts(self) -> list[Post]:
+        return [arrival.event for arrival in self.arrivals if isinstance(arrival.event, Post)]
+
+
+def featurize(replica: Replica, batch: Batch) -> Features:
+    """Builds the features, unless the batch has some that this replica would have built."""
+    if batch.features is None or batch.fingerprint != replica.fingerprint:
+        batch.fingerprint, posts = replica.fingerprint, batch.posts
+        with metrics.FEATURE_SECONDS.time():
+            batch.features = replica.analyzer.featurizer(posts)
+        metrics.FEATURE_POSTS.inc(len(posts))
+    return batch.features
+
+
+def score_and_store(replica: Replica, batch: Batch) -> list[tuple[str, bytes]]:
+    """Gives what belongs on `scored`, by id."""
+    features = featurize(replica, batch)
+    with metrics.INFERENCE_SECONDS.time():
+        results = replica.analyzer.scorer(batch.posts, features)
+    answers = store_arrivals(replica.database, batch.arrivals, results, batch.spans)
+    if batch.arrivals:
+        metrics.STORED_SECONDS.observe((now() - min(arrival.arrived_at for arrival in batch.arrivals)) / SECOND)
+    _count(results)
+    return answers
+
+
+def ingest(replica: Replica, events: Sequence[Event]) -> None:
+    """Both stages, for posts that come with no broker."""
+    for some in batched(events):
+        moment = now()
+        score_and_store(replica, Batch([Arrival(event, moment) for event in some]))
+
+
+def _count(results: Sequence[Result]) -> None:
+    for (label, reason), count in Counter((result["label"], result.get("skipped")) for result in results).items():
+        (metrics.SKIPPED.labels(reason) if reason else metrics.SCORED.labels(label)).inc(count)
+    metrics.TOPICS_ASSIGNED.inc(sum(result["topic_id"] is not None for result in results))
+    verdicts = Counter((t["topic"], t["label"]) for result in results for t in result["targets"] if t["label"])
+    for (term, label), count in verdicts.items():
+        metrics.WATCH_POSTS.labels(term, label).inc(count)

@@ -1,0 +1,1 @@
+"""All durable state, in SQLite or PostgreSQL through one piece of code."""

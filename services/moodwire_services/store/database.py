@@ -1,0 +1,148 @@
+"""Opening the store, and the one way to write to it."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Row,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    select,
+    text,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from moodwire.errors import MoodwireError
+from moodwire_services.errors import Unavailable
+from moodwire_services.store.tables import counters
+
+SCHEMA_VERSION = "0001"
+_WRITE_LOCK = 0x6D6F6F64
+_POSTGRESQL_OPTIONS = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 15_000,
+    # A frozen replica must not keep the write lock.
+    "options": "-c idle_in_transaction_session_timeout=6000",
+}
+
+
+class Database:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._is_sqlite = engine.dialect.name == "sqlite"
+        self._writer = threading.Lock()  # threads queue here, not in SQLite's sleeping busy handler
+
+    @classmethod
+    def open(cls, url: str | None, data_dir: Path) -> "Database":
+        """PostgreSQL at `url`, or else SQLite in `data_dir`; created or migrated as needed."""
+        database = cls(_postgresql_engine(url) if url else _sqlite_engine(data_dir))
+        database._migrate()
+        return database
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def rows(self, query: Executable) -> Sequence[Row[Any]]:
+        with self._reporting(), self._engine.connect() as connection:
+            return connection.execute(query).all()
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction that excludes every other writer, in any process.
+
+        One at a time is what makes sequence numbers follow commit order and lets two replicas offer the
+        same post at once. They would queue on the current minute's rollup rows in any case.
+        """
+        with self._reporting(), self._writer, self._engine.begin() as connection:
+            lock = "BEGIN IMMEDIATE" if self._is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+            connection.exec_driver_sql(lock)
+            yield connection
+
+    def counter(self, name: str) -> int:
+        rows = self.rows(select(counters.c.value).where(counters.c.name == name))
+        return int(rows[0].value) if rows else 0
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, PoolTimeout, self._engine.dialect.loaded_dbapi.Error) as error:
+            reason = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise Unavailable(f"the store failed: {reason}") from error
+
+    def _migrate(self) -> None:
+        with self.writing() as connection:
+            versioned = inspect(connection).has_table("alembic_version")
+            found = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else ""
+            if found > SCHEMA_VERSION:
+                raise MoodwireError(f"the store has schema {found}, from a newer moodwire than this one")
+            if found < SCHEMA_VERSION:
+                from alembic import command, config  # slow to import, and seldom needed
+
+                settings = config.Config(attributes={"connection": connection})
+                settings.set_main_option("script_location", "moodwire_services.store:migrations")
+                command.upgrade(settings, "head")
+
+
+def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def advance(connection: Connection, counter: str, by: int = 1) -> int:
+    """Takes the next `by` numbers of a counter, and gives the first."""
+    statement = upsert(connection, counters).values(name=counter, value=by)
+    bumped = statement.on_conflict_do_update(index_elements=["name"], set_={"value": counters.c.value + by})
+    return int(connection.execute(bumped.returning(counters.c.value)).scalar_one()) - by + 1
+
+
+def insert_many(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Whole rows, by each database's bulk path: several times faster than binding them by name."""
+    if not rows:
+        return
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(table.c))})", list(rows))
+        return
+    cursor: Any = connection.connection.cursor()
+    with cursor, cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def _sqlite_engine(data_dir: Path) -> Engine:
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    url = URL.create("sqlite", database=str(data_dir / "moodwire.db"))
+    engine = create_engine(url, connect_args={"timeout": 30}, pool_size=8, max_overflow=48, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-12000;"
+            "PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;"
+        )
+
+    return engine
+
+
+def _postgresql_engine(url: str) -> Engine:
+    try:
+        address = make_url(url)
+        if address.get_backend_name() not in ("postgres", "postgresql"):
+            raise ArgumentError
+        address = address.set(drivername="postgresql+psycopg")
+        return create_engine(address, connect_args=_POSTGRESQL_OPTIONS, pool_pre_ping=True, hide_parameters=True)
+    except (ArgumentError, ValueError):
+        raise MoodwireError("--database must look like postgresql://user:password@host/name") from None
+    except ImportError:
+        raise MoodwireError("PostgreSQL needs the `postgres` extra: pip install '.[postgres]'") from None

@@ -1,0 +1,1 @@
+"""The featurizer: from a batch of posts to the arrays that the scorer reads."""

@@ -1,0 +1,1 @@
+"""Files of posts in, and files of results out."""

@@ -1,0 +1,1 @@
+"""Posts: their shape, their limits, and reading them from records and files."""

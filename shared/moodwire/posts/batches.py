@@ -1,0 +1,52 @@
+"""Cutting a stream of events into batches of bounded size."""
+
+from collections.abc import Iterable, Iterator
+from queue import Queue
+from threading import Thread
+from typing import TypeVar
+
+from moodwire.posts.post import Post
+
+Item = TypeVar("Item")
+
+BATCH_POSTS = 1_000
+BATCH_CHARACTERS = 400_000
+
+
+def batched(
+    events: Iterable[Item], most: int = BATCH_POSTS, most_characters: int = BATCH_CHARACTERS
+) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    characters = 0
+    for event in events:
+        batch.append(event)
+        if isinstance(event, Post):
+            characters += len(event.text)
+        if len(batch) >= most or characters >= most_characters:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def promptly_batched(events: Iterable[Item], most: int = BATCH_POSTS) -> Iterator[list[Item]]:
+    """For a live source: a batch is whatever has arrived, so that no post waits for later ones."""
+    waiting: Queue[list[Item] | BaseException | None] = Queue(most)
+
+    def read() -> None:
+        try:
+            for event in events:
+                waiting.put([event])
+            waiting.put(None)
+        except BaseException as error:
+            waiting.put(error)
+
+    Thread(target=read, daemon=True).start()
+    while True:
+        arrived = [waiting.get()]
+        arrived += [waiting.get() for _ in range(waiting.qsize())]
+        yield from batched((entry[0] for entry in arrived if isinstance(entry, list)), most)
+        if isinstance(arrived[-1], BaseException):
+            raise arrived[-1]
+        if arrived[-1] is None:
+            return

@@ -1,0 +1,1 @@
+"""The scorer: from features to sentiment."""

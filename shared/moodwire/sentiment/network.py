@@ -1,0 +1,52 @@
+"""Running the exported BiLSTM over readings, in batches of like length."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import onnxruntime
+
+from moodwire.arrays import Bools, Floats, Ints
+
+_TOKENS_A_BATCH = 2048  # what stays in the processor's cache
+_TOKENS_A_CALL_COSTS = 80
+
+
+class Network:
+    def __init__(self, onnx: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the steps are too small to share between cores
+        options.enable_mem_pattern = False  # it would remember a plan for every shape
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+        self.classes, self.state_width = (output.shape[-1] for output in self._session.get_outputs())
+
+    def __call__(self, pieces: Ints, flags: Bools, offsets: Ints) -> tuple[Floats, Floats]:
+        """Logits and pooled states of the sequences that `offsets` cuts from the flat arrays."""
+        lengths = offsets[1:] - offsets[:-1]
+        logits = np.zeros((len(lengths), self.classes), np.float32)
+        states = np.zeros((len(lengths), self.state_width), np.float32)
+        for batch in _batches(lengths):
+            inputs = padded(pieces, flags, offsets[batch], lengths[batch])
+            logits[batch], states[batch] = self._session.run(None, inputs)
+        return logits, states
+
+
+def padded(pieces: Ints, flags: Bools, starts: Ints, lengths: Ints) -> dict[str, Ints | Floats]:
+    """The network's inputs, as [time, post] arrays."""
+    time = np.arange(lengths.max())[:, None]
+    real = time < lengths
+    rows = (starts + time) * real
+    return {"pieces": (pieces[rows] * real).astype(np.int64), "flags": (flags[rows] & real).astype(np.float32)}
+
+
+def _batches(lengths: Ints) -> Iterator[Ints]:
+    """Longest first. A batch ends when it is full, or when its padding costs more than another call."""
+    order = np.argsort(-lengths, kind="stable")
+    ordered = lengths[order]
+    start, end = 0, np.count_nonzero(lengths)
+    while start < end:
+        longest = ordered[start]
+        room = ordered[start : min(end, start + max(_TOKENS_A_BATCH // longest, 1))]
+        size = int((longest - room).cumsum().searchsorted(2 * _TOKENS_A_CALL_COSTS))
+        yield order[start : start + size]
+        start += size

@@ -1,0 +1,1 @@
+"""Text cleaning, the same in training and in serving."""

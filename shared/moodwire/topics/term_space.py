@@ -1,0 +1,91 @@
+"""A fixed number of slots for the terms of an endless stream, with streaming TF-IDF."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from moodwire.arrays import Floats, Ints, offsets_of
+
+SLOTS = 16_384  # fixed, because gensim's LSI cannot grow
+HEAVIEST = 5.2  # a typo is rarer than any keyword, and must not outweigh it
+_PRIOR_POSTS = 1_000
+_FULL_BURST = 45.0
+_LEAST_NOVELTY = 0.15
+
+
+class TermSpace:
+    def __init__(self, usual_share: Callable[[str], float]) -> None:
+        self._usual_share = usual_share
+        self.slots: dict[str, int] = {}
+        self.terms = [""] * SLOTS
+        self.spellings = [""] * SLOTS
+        self._spelling_lead = [0] * SLOTS
+        self.usual = np.zeros(SLOTS, np.float32)
+        self.frequency = np.zeros(SLOTS, np.float32)
+        self.posts = 0.0
+
+    def admit(self, terms: Iterable[str], protected: Ints) -> Ints:
+        """Gives new terms the slots of the rarest old ones, and says which slots changed hands."""
+        terms = list(terms)
+        new = [term for term in terms if term not in self.slots]
+        worth = self.frequency.copy()
+        worth[protected] = worth[[self.slots[term] for term in terms if term in self.slots]] = np.inf
+        taken = np.argsort(worth, kind="stable")[: min(len(new), np.isfinite(worth).sum(), SLOTS // 2)]
+        for slot, term in zip(taken.tolist(), new, strict=False):
+            self.place(slot, term, term)
+        self.frequency[taken] = 0
+        return taken
+
+    def place(self, slot: int, term: str, spelling: str) -> None:
+        self.slots.pop(self.terms[slot], None)
+        self.slots[term], self.terms[slot], self.spellings[slot] = slot, term, spelling
+        self._spelling_lead[slot], self.usual[slot] = 0, self._usual_share(term)
+
+    def observe(self, posts: Sequence[dict[str, str]], decay: float) -> csr_array:
+        """Counts posts, each a mapping of its terms to their spellings, and gives them as 0/1 rows."""
+        rows = []
+        for post in posts:
+            row = []
+            for term, spelling in post.items():
+                if (slot := self.slots.get(term)) is not None:
+                    row.append(slot)
+                    # A majority vote in constant space: names should say "cancelled" if posts do.
+                    if not self._spelling_lead[slot]:
+                        self.spellings[slot] = spelling
+                    self._spelling_lead[slot] += 1 if spelling == self.spellings[slot] else -1
+            rows.append(row)
+        slots = np.array([slot for row in rows for slot in row], np.int64)
+        self.frequency = self.frequency * np.float32(decay) + np.bincount(slots, minlength=SLOTS).astype(np.float32)
+        self.posts = self.posts * decay + len(posts)
+        offsets = offsets_of(np.array([len(row) for row in rows], np.int64))
+        return csr_array((np.ones(len(slots), np.float32), slots, offsets), shape=(len(rows), SLOTS))
+
+    def weights(self) -> Floats:
+        """IDF in this stream, leaning on everyday usage while the stream is young."""
+        share = (self.frequency + _PRIOR_POSTS * self.usual) / (self.posts + _PRIOR_POSTS)
+        weights: Floats = np.clip(-np.log(np.maximum(share, 1e-9)), 0.3, HEAVIEST).astype(np.float32)
+        return weights
+
+    def novelty(self) -> Floats:
+        """Up to 1 for a term that the stream uses far more than everyday posts do."""
+        burst = (self.frequency + 1e-3) / (max(self.posts, 1) * np.maximum(self.usual, 1e-9))
+        novelty: Floats = np.clip(np.log(burst) / np.log(_FULL_BURST), _LEAST_NOVELTY, 1).astype(np.float32)
+        return novelty
+
+
+def weighted_unit_rows(matrix: csr_array, weights: Floats) -> csr_array:
+    values = matrix.data * weights[matrix.indices]
+    owners = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    norms = np.sqrt(np.bincount(owners, values * values, matrix.shape[0]))
+    scaled = (values / np.maximum(norms, 1e-9)[owners]).astype(np.float32)
+    return csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def strongest(matrix: csr_array, count: int) -> csr_array:
+    """Each row's largest positive entries only, largest first."""
+    owners = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    order = np.lexsort((matrix.indices, -matrix.data, owners))
+    kept = order[(np.arange(len(order)) - matrix.indptr[owners] < count) & (matrix.data[order] > 0)]
+    offsets = offsets_of(np.bincount(owners[kept], minlength=matrix.shape[0]))
+    return csr_array((matrix.data[kept], matrix.indices[kept], offsets), shape=matrix.shape)

@@ -1,0 +1,96 @@
+"""`moodwire train`: a model from a user's own labelled posts."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from moodwire.analyzer import load
+from moodwire.arrays import Floats
+from moodwire.errors import InvalidInput
+from moodwire.features.lexicon import Lexicon
+from moodwire.features.vocabulary import Vocabulary
+from moodwire.sentiment.evaluation import Labelled, evaluate
+from moodwire.sentiment.labels import CLASSES
+from moodwire.sentiment.model import Fusion, Model
+from moodwire.training import starts, words
+from moodwire.training.examples import Example, balanced, encode
+from moodwire.training.export import read_network, write_card, write_model
+from moodwire.training.fusion import fit_ngrams, fit_stacker
+from moodwire.training.network import TopicAttentionLSTM
+from moodwire.training.student import Schedule, fit_network
+
+_LEAST_A_CLASS = 5
+_HELD_OUT = 0.1
+_WIDTH, _HIDDEN = 64, 48
+
+
+def guess_language(rows: Sequence[Labelled]) -> str:
+    sample = "".join(row.text[:200] for row in rows[:: max(len(rows) // 500, 1)])
+    return "zh" if 3 * sum("\u3400" <= character <= "\u9fff" for character in sample) > len(sample) else "en"
+
+
+def train_model(
+    rows: Sequence[Labelled], folder: Path, language: str, base: Model | None, word2vec_file: Path | None, epochs: int
+) -> dict[str, Any]:
+    """Writes the model and gives its scores on the tenth of the rows that it held out."""
+    torch.manual_seed(0)
+    train, held_out = _split([row for row in rows if row.text.strip()])
+    classes = np.unique([row.label for row in train])
+    if base:
+        vocabulary, network = base.lexicon.vocabulary, read_network(base.folder)
+        known = network.embedding.weight.detach().numpy().copy()  # lets words move with their kin
+    else:
+        vocabulary, known = _new_vocabulary([row.text for row in train], language, word2vec_file)
+        network = TopicAttentionLSTM(len(known), len(CLASSES), _WIDTH, _HIDDEN)
+    lexicon = Lexicon(vocabulary)
+    examples, validation = (encode(_examples(part, doubt), lexicon) for part, doubt in ((train, 0.06), (held_out, 0)))
+    schedule = Schedule(epochs, 32, 1e-3 if base else 3e-3, 0.3, keep_best=True)
+    logits = fit_network(network, known, examples, validation, schedule)
+    _, ngram_weights = fit_ngrams(examples, epochs=4)
+    stacker = fit_stacker(logits, validation.ngrams @ ngram_weights, validation, classes)
+
+    write_model(folder, vocabulary, network, Fusion(ngram_weights, *stacker))
+    card = {
+        "name": folder.resolve().name,
+        "language": vocabulary.language,
+        "classes": [CLASSES[label] for label in classes],
+        "training": {"rows": len(train), "started_from": base.name if base else None},
+    }
+    write_card(folder, card)
+    scores = evaluate(load(folder), held_out)
+    write_card(folder, {**card, "validation": scores})
+    return scores
+
+
+def _examples(rows: Sequence[Labelled], doubt: float) -> list[Example]:
+    """Weighted half-way to balance: a rare class is heard, and the user's own mix is not forgotten."""
+    return [example._replace(weight=example.weight**0.5) for example in balanced(rows, doubt)]
+
+
+def _split(rows: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
+    """By text and within each class, so that neither a repeat nor a sorted file can skew it."""
+    first_labels = {row.text: row.label for row in reversed(rows)}
+    counts = Counter(first_labels.values())
+    if len(counts) < 2 or min(counts.values()) < _LEAST_A_CLASS:
+        found = ", ".join(f"{count} {CLASSES[label]}" for label, count in sorted(counts.items())) or "none"
+        raise InvalidInput(
+            f"training needs two or three classes with {_LEAST_A_CLASS} distinct posts each; found {found}"
+        )
+    held: set[str] = set()
+    for label, count in counts.items():
+        texts = [text for text, own in first_labels.items() if own == label]
+        held.update(random.Random(0).sample(texts, max(round(count * _HELD_OUT), 1)))
+    return [row for row in rows if row.text not in held], [row for row in rows if row.text in held]
+
+
+def _new_vocabulary(texts: Sequence[str], language: str, word2vec_file: Path | None) -> tuple[Vocabulary, Floats]:
+    counts = words.count_words(texts, language)
+    sentences = words.cleaned_sentences(texts, counts, language)
+    word2vec = words.read_word2vec(word2vec_file) if word2vec_file else words.train_word2vec(sentences)
+    vocabulary = words.build_vocabulary(sentences, counts, word2vec, language)
+    return vocabulary, starts.from_word2vec(vocabulary, word2vec)
