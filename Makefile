@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: run install test lint broker model bench quality loadtest chaos papers dashboards lock
+.PHONY: run install test lint broker model bench quality loadtest chaos dashboards lock
 
 run: .venv/.run
 	@exec $(BIN)/moodwire serve --demo
@@ -35,7 +35,7 @@ loadtest: .venv/.bench
 	$(BIN)/python -m loadtest.curves $(if $(POSTS),--posts $(POSTS))
 
 chaos: .venv/.dev
-	CHAOS_POSTS=500000 CHAOS_LABELS=2000 CHAOS_DATA=$(DATA) $(BIN)/pytest -s --timeout=3600 tests/services/test_chaos.py
+	CHAOS_POSTS=500000 CHAOS_LABELS=2000 CHAOS_DATA=$(DATA) $(BIN)/pytest -s tests/services/test_chaos.py
 
 dashboards: .venv/.dev
 	$(BIN)/python deploy/grafana/build_dashboards.py

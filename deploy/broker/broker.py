@@ -25,7 +25,9 @@ def jars() -> Path:
         print("Fetching Kafka's jars; this happens once.", file=sys.stderr)
         folder.parent.mkdir(parents=True, exist_ok=True)
         partial = Path(tempfile.mkdtemp(dir=folder.parent))
-        subprocess.run(["mvn", "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={partial}"], check=True)
+        subprocess.run(
+            ["mvn", "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={partial}"], check=True
+        )
         partial.rename(folder)
     return folder
 
@@ -36,6 +38,7 @@ def prepare(folder: Path, port: int, controller_port: int, overrides: dict[str, 
         "process.roles": "broker,controller",
         "node.id": "1",
         "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller_port}",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
         "controller.listener.names": "CONTROLLER",
         "controller.quorum.voters": f"1@127.0.0.1:{controller_port}",
         "log.dirs": (folder / "logs").resolve().as_posix(),
@@ -56,10 +59,22 @@ def prepare(folder: Path, port: int, controller_port: int, overrides: dict[str, 
     config = folder / "server.properties"
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     # The quick compiler and the serial collector leave the most of two cores to moodwire.
-    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dlog4j2.level=ERROR", "-cp", f"{jars()}/*"]
+    java = [
+        "java",
+        "-Xmx512m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-Dlog4j2.level=ERROR",
+        "-cp",
+        f"{jars()}/*",
+    ]
     if not (folder / "logs" / "meta.properties").exists():
         cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-        subprocess.run([*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "-c", config], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "-c", config],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
     return [*java, "kafka.Kafka", str(config)]
 
 
@@ -71,5 +86,8 @@ if __name__ == "__main__":
     if missing := missing_programs():
         sys.exit(f"The broker needs {' and '.join(missing)}. On Debian: apt-get install openjdk-17-jre-headless maven")
     command = prepare(arguments.folder, arguments.port, arguments.port + 1)
-    print(f"Kafka is starting on 127.0.0.1:{arguments.port}, with its data in {arguments.folder}. Ctrl-C stops it.", flush=True)
+    print(
+        f"Kafka is starting on 127.0.0.1:{arguments.port}, with its data in {arguments.folder}. Ctrl-C stops it.",
+        flush=True,
+    )
     os.execvp(command[0], command)

@@ -65,7 +65,13 @@ PANELS = {
 
 
 def build(name: str) -> str:
-    board = dashboard.Dashboard(f"moodwire: {name}").uid(f"moodwire-{name}").tags(["moodwire"]).refresh("10s").time("now-30m", "now")
+    board = (
+        dashboard.Dashboard(f"moodwire: {name}")
+        .uid(f"moodwire-{name}")
+        .tags(["moodwire"])
+        .refresh("10s")
+        .time("now-30m", "now")
+    )
     for title, unit, queries in PANELS[name]:
         panel = timeseries.Panel().title(title).unit(unit).span(12).height(8)
         panel.datasource(DataSourceRef(type_val="prometheus", uid="prometheus"))

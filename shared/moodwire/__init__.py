@@ -1,5 +1,6 @@
 """Real-time topics and sentiment for tweets. Start with `moodwire.load()`."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from moodwire.files.reading import read_file
     from moodwire.posts.post import Post
     from moodwire.topics.detection import Detection
+
+# ONNX Runtime reports to Microsoft unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Analyzer", "Detection", "InvalidInput", "Post", "WatchTerm", "load", "read_file"]
 

@@ -3,9 +3,12 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from moodwire.posts.post import Refusal
+
+if TYPE_CHECKING:
+    from moodwire.files.reading import PostFile
 
 _REFUSALS_SHOWN = 100
 
@@ -48,6 +51,8 @@ class Refusals:
         if self.count <= _REFUSALS_SHOWN:
             print(f"line {refusal.line}: {refusal.error}" if refusal.line else refusal.error, file=sys.stderr)
 
-    def summary(self, passed_over: int = 0) -> str:
-        parts = ((self.count, "refused"), (passed_over, "passed over as notices"))
-        return "".join(f", {count:,} {what}" for count, what in parts if count)
+    def summary(self, source: "PostFile") -> str:
+        """Whatever about the reading of a file the user should know; empty if nothing."""
+        parts = ((self.count, "refused"), (source.passed_over, "passed over as notices"))
+        guessed = "" if source.encoding.lower().startswith("utf") else f"; read as {source.encoding} (see --encoding)"
+        return "".join(f", {count:,} {what}" for count, what in parts if count) + guessed

@@ -62,7 +62,7 @@ def publish(
             sender.send(batch)
             sent += len(batch)
             show(sent, source.fraction_read())
-    print(f"{sent:,} published{refusals.summary(source.passed_over)}", file=sys.stderr)
+    print(f"{sent:,} published{refusals.summary(source)}", file=sys.stderr)
     if refusals.count and not sent:
         raise typer.Exit(1)
 

@@ -84,8 +84,8 @@ def score(
             for t in detection.topics
         ]
         print_table(("id", "topic", "posts", "negative", "neutral", "positive", "mean", "terms"), rows, sys.stderr)
-    if output or refusals.count or source.passed_over or not posts:
-        print(f"{posts:,} posts scored{refusals.summary(source.passed_over)}", file=sys.stderr)
+    if output or refusals.summary(source) or not posts:
+        print(f"{posts:,} posts scored{refusals.summary(source)}", file=sys.stderr)
     if refusals.count and not posts:
         raise typer.Exit(1)
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Query, Request
-from sqlalchemy import Row
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
@@ -20,6 +19,7 @@ from moodwire_services.gateway.bodies import MAX_ITEMS, documented, items_of, re
 from moodwire_services.gateway.filters import LARGEST_ID
 from moodwire_services.replica import Replica
 from moodwire_services.store import feedback
+from moodwire_services.store.database import AnyRow
 from moodwire_services.store.selection import text_and_topic
 from moodwire_services.web.answers import Json
 
@@ -112,7 +112,7 @@ def feedback_routes(replica: Replica) -> APIRouter:
     return router
 
 
-def _view(row: Row[Any]) -> dict[str, Any]:
+def _view(row: AnyRow) -> dict[str, Any]:
     return {
         "id": row.id,
         "text": row.text,

@@ -93,7 +93,9 @@ def insight_routes(replica: Replica) -> APIRouter:
     @router.get("/v1/status")
     def status() -> Response:
         """The range of time that has posts, and how many have ever been stored."""
-        return Json({**Span.of(database, Selection()).covered(), "now": format_time(now()), "stored": database.counter("posts")})
+        return Json(
+            {**Span.of(database, Selection()).covered(), "now": format_time(now()), "stored": database.counter("posts")}
+        )
 
     @router.get("/v1/alerts")
     def alerts(filters: Filtered, limit: Limit = 20) -> Response:

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import APIRouter, Path, Query
-from sqlalchemy import Row
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -15,6 +14,7 @@ from moodwire.topics.topic import TRENDING
 from moodwire_services.gateway.filters import LARGEST_ID, Filtered
 from moodwire_services.gateway.summaries import Span, figures, grouped, volume
 from moodwire_services.replica import Replica
+from moodwire_services.store.database import AnyRow
 from moodwire_services.store.selection import newest_first
 from moodwire_services.store.tallies import Tally, tally
 from moodwire_services.store.topics import family, topic_rows
@@ -38,7 +38,7 @@ def topic_routes(replica: Replica) -> APIRouter:
         ranked = sorted(distinct, key=lambda held: -sum(worth.get(term, 0) for term in held) / (len(held) + 8))
         return [distinct[held] for held in ranked[:_TYPICAL_POSTS]]
 
-    def view(row: Row[Any], span: Span, tallies: list[Tally], posts: bool = True) -> dict[str, Any]:
+    def view(row: AnyRow, span: Span, tallies: list[Tally], posts: bool = True) -> dict[str, Any]:
         terms, ids = orjson.loads(row.terms), tuple({one.group for one in tallies})
         return {
             "id": row.id,

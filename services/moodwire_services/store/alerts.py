@@ -1,14 +1,13 @@
 """The turns that have been raised as alerts, and their delivery."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import orjson
-from sqlalchemy import Row, func, insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from moodwire.posts.times import format_time, now
 from moodwire.topics.turns import COOL_DOWN, Turn
-from moodwire_services.store.database import Database, advance
+from moodwire_services.store.database import AnyRow, Database, advance
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.tables import ALL_TOPIC_IDS, alerts, rollups
 
@@ -56,7 +55,7 @@ def raise_alert(database: Database, name: str, turn: Turn, *, deliver: bool) -> 
     return True
 
 
-def find_alerts(database: Database, selection: Selection, limit: int) -> Sequence[Row[Any]]:
+def find_alerts(database: Database, selection: Selection, limit: int) -> Sequence[AnyRow]:
     query = select(alerts).order_by(alerts.c.since.desc()).limit(limit)
     if selection.topic:
         query = query.where(alerts.c.topic == selection.topic)
@@ -65,7 +64,7 @@ def find_alerts(database: Database, selection: Selection, limit: int) -> Sequenc
     return database.rows(query if selection.until is None else query.where(alerts.c.since < selection.until))
 
 
-def claim_delivery(database: Database, retry_after: int) -> Row[Any] | None:
+def claim_delivery(database: Database, retry_after: int) -> AnyRow | None:
     """An alert that is due, put off so that no other replica sends it at the same time."""
     due = select(alerts.c.id).where(alerts.c.deliver_at <= now()).order_by(alerts.c.deliver_at, alerts.c.id).limit(1)
     if not database.rows(due):

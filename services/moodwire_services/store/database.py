@@ -28,6 +28,8 @@ from moodwire.errors import MoodwireError
 from moodwire_services.errors import Unavailable
 from moodwire_services.store.tables import counters
 
+AnyRow = Row[*tuple[Any, ...]]
+
 SCHEMA_VERSION = "0001"
 _WRITE_LOCK = 0x6D6F6F64
 _POSTGRESQL_OPTIONS = {
@@ -54,7 +56,7 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def rows(self, query: Executable) -> Sequence[Row[Any]]:
+    def rows(self, query: Executable) -> Sequence[AnyRow]:
         with self._reporting(), self._engine.connect() as connection:
             return connection.execute(query).all()
 

@@ -1,14 +1,13 @@
 """The ordered log of labels, retractions and resets."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from sqlalchemy import Row, insert, select, update
+from sqlalchemy import insert, select, update
 
 from moodwire.learning.labels import Label
 from moodwire.posts.batches import batched
 from moodwire.posts.times import now
-from moodwire_services.store.database import Database, advance, insert_many
+from moodwire_services.store.database import AnyRow, Database, advance, insert_many
 from moodwire_services.store.offsets import Span, is_replay, take_in
 from moodwire_services.store.tables import feedback
 
@@ -50,7 +49,7 @@ def withdraw(database: Database, label_id: str | None) -> int:
     return withdrawn
 
 
-def standing_labels(database: Database, after: int, limit: int, last: int | None = None) -> Sequence[Row[Any]]:
+def standing_labels(database: Database, after: int, limit: int, last: int | None = None) -> Sequence[AnyRow]:
     query = select(feedback).where(feedback.c.seq > after, feedback.c.standing).order_by(feedback.c.seq).limit(limit)
     return database.rows(query if last is None else query.where(feedback.c.seq <= last))
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Row, bindparam, delete, select
+from sqlalchemy import BindParameter, Connection, bindparam, delete, select
 
 from moodwire.posts.batches import batched
 from moodwire.posts.post import Deletion, Event, Post
 from moodwire.posts.times import format_time
 from moodwire.sentiment.scorer import Result
-from moodwire_services.store.database import Database, advance, insert_many
+from moodwire_services.store.database import AnyRow, Database, advance, insert_many
 from moodwire_services.store.offsets import Span, is_replay, take_in
 from moodwire_services.store.rollups import LABEL_CODES, RollupChanges, verdicts
 from moodwire_services.store.tables import posts, targets, tombstones
 
-_IDS = bindparam("ids", expanding=True)
+_IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _POSTS_BY_ID = select(posts).where(posts.c.id.in_(_IDS))
 _TOMBSTONES_BY_ID = select(tombstones.c.id).where(tombstones.c.id.in_(_IDS))
 
@@ -39,7 +39,7 @@ class StoredPost:
     document: bytes
 
     @classmethod
-    def of_row(cls, row: Row[Any]) -> "StoredPost":
+    def of_row(cls, row: AnyRow) -> "StoredPost":
         seq, _, version, created_at, arrived_at, *_, asked_topic, document = row
         return cls(seq, version, created_at, arrived_at, asked_topic, orjson.loads(document), document.encode())
 

@@ -1,15 +1,14 @@
 """Every topic that has been: live, faded or merged."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import orjson
-from sqlalchemy import Connection, Row, or_, select, update
+from sqlalchemy import Connection, or_, select, update
 
 from moodwire.posts.batches import batched
 from moodwire.posts.times import now
 from moodwire.topics.topic import Description
-from moodwire_services.store.database import Database, upsert
+from moodwire_services.store.database import AnyRow, Database, upsert
 from moodwire_services.store.tables import topics
 
 
@@ -36,7 +35,7 @@ def write_topics(connection: Connection, described: Sequence[Description], merge
         connection.execute(update(topics).where(family).values(merged_into=successor, live=False))
 
 
-def topic_rows(database: Database, ids: Collection[int]) -> dict[int, Row[Any]]:
+def topic_rows(database: Database, ids: Collection[int]) -> dict[int, AnyRow]:
     return {row.id: row for some in batched(ids) for row in database.rows(select(topics).where(topics.c.id.in_(some)))}
 
 

@@ -3,18 +3,17 @@
 from typing import Any
 
 import orjson
-from sqlalchemy import Row
 
 from moodwire.posts.times import format_time
 from moodwire.sentiment.labels import NEGATIVE
-from moodwire_services.store.database import Database
+from moodwire_services.store.database import AnyRow, Database
 from moodwire_services.store.selection import Selection, newest_first
 
 _POSTS_AN_ALERT = 5
 _POSTS_CONSIDERED = 200
 
 
-def alert_view(database: Database, row: Row[Any]) -> dict[str, Any]:
+def alert_view(database: Database, row: AnyRow) -> dict[str, Any]:
     """The posts behind an alert are looked up each time, so that a deleted one is not shown."""
     behind = newest_first(database, Selection(row.since, row.until, row.topic, label=NEGATIVE), _POSTS_CONSIDERED)
     distinct = {post.result["text"]: post.result for post in behind}

@@ -39,7 +39,7 @@ class Features:
     @classmethod
     def joined(cls, parts: Sequence["Features"]) -> "Features":
         first_posts = offsets_of(np.array([len(part.tokens) for part in parts])).tolist()
-        targets, further_posts = [], []
+        targets, further_posts = [], list[int]()
         for part, first in zip(parts, first_posts, strict=False):
             for post, term, reading in part.targets:
                 is_own = reading < len(part.tokens)

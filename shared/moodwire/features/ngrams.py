@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from moodwire.features.tokens import WORD, Tokens
 
 BUCKETS = 1 << 18
+_LONG_TEXT = 160  # n-grams; past this they are averaged, or length alone would swell the logits
 _MIXER = np.uint32(0x9E3779B1)
 
 
@@ -19,5 +20,6 @@ def hashed_ngrams(tokens: Tokens) -> csr_array:
     buckets = np.empty(2 * len(words), np.int32)
     buckets[0::2] = words % BUCKETS
     buckets[1::2] = ((words * _MIXER + following) * _MIXER) >> 14
-    values = np.repeat(1 / np.sqrt(np.maximum(2 * counts, 1), dtype=np.float32), 2 * counts)
+    ngrams = np.maximum(2 * counts, 1).astype(np.float32)
+    values = np.repeat(np.sqrt(np.minimum(ngrams, _LONG_TEXT)) / ngrams, 2 * counts)
     return csr_array((values, buckets, (2 * offsets).astype(np.int32)), shape=(len(tokens), BUCKETS))

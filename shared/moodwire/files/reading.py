@@ -23,7 +23,8 @@ from moodwire.posts.records import RecordReader
 from moodwire.posts.times import shows_day_first
 
 FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet", "lines")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "gb18030")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LEGACY = ("cp1252", "cp1251", "gb18030")
 _HEAD_BYTES = 1 << 18
 _ROWS_LOOKED_AT = 2_000
 
@@ -50,6 +51,7 @@ class PostFile:
         self._raw: IO[bytes] | None = None
         self._size = 0
         self.passed_over = 0
+        self.encoding = "utf-8"
 
     def fraction_read(self) -> float | None:
         return self._raw.tell() / self._size if self._raw and self._size and not self._raw.closed else None
@@ -76,24 +78,27 @@ class PostFile:
         self._raw = raw
         if raw.seekable() and raw is not sys.stdin.buffer:
             self._size = Path(self._path).stat().st_size
-        data: Any = io.BufferedReader(xopen(raw, "rb", threads=0), _HEAD_BYTES)  # type: ignore[type-var]
-        head = data.peek(_HEAD_BYTES)
+        data: Any = xopen(raw, "rb", threads=0)
+        if self._size:
+            head = data.read(_HEAD_BYTES)
+            data.seek(0)
+        else:  # a pipe: only what has come so far
+            head = data.peek(_HEAD_BYTES)
         kind = options.format or (
             "parquet" if head[:4] == b"PAR1" else "xlsx" if head[:4] in (b"PK\3\4", b"\xd0\xcf\x11\xe0") else None
         )
         if kind in ("parquet", "xlsx"):
-            source = data if self._size and data.raw is raw else io.BytesIO(data.read())
+            source = data if self._size and data is raw else io.BytesIO(data.read())
             return (
                 tables.parquet_records(source)
                 if kind == "parquet"
                 else tables.workbook_records(source, options.fields, options.sheet)
             )
 
-        encoding = (
-            options.encoding
-            or chardet.detect(head, include_encodings=_ENCODINGS, no_match_encoding="utf-8")["encoding"]
-            or "utf-8"
-        )
+        # JSON is Unicode by its standard, so there one bad byte spoils one line and not the file's reading.
+        candidates = _UNICODE if re.match(rb'\s*(\[\s*)?\{\s*"', head) else _UNICODE + _LEGACY
+        detected = chardet.detect(head, include_encodings=candidates, no_match_encoding="utf-8")["encoding"]
+        self.encoding = encoding = options.encoding or detected or "utf-8"
         text = io.TextIOWrapper(data, encoding, "surrogateescape")
         match kind or self._text_format(head.decode(encoding, "replace")):
             case "jsonl":

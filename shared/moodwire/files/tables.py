@@ -41,10 +41,8 @@ def workbook_records(source: IO[bytes], fields: Fields, sheet: str | None) -> Nu
         if sheet is not None and sheet not in workbook.sheet_names:
             raise InvalidInput(f"there is no sheet {sheet!r}, only {', '.join(map(repr, workbook.sheet_names))}")
         names = workbook.sheet_names if sheet is None else [sheet]
-        sheets = {
-            name: list(enumerate(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), 1))
-            for name in names
-        }
+        loaded = ((name, workbook.get_sheet_by_name(name, load_merged_cells=False)) for name in names)
+        sheets = {name: list(enumerate(cells.to_python(skip_empty_area=False), 1)) for name, cells in loaded}
     except CalamineError as error:
         raise InvalidInput(f"not a workbook ({error}); if it is a zip archive, unpack it first") from None
     with_posts = [name for name, rows in sheets.items() if _find_header(rows[:HEADER_WITHIN], fields)]

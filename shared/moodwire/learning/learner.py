@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import vstack
 
-from moodwire.arrays import softmax
+from moodwire.arrays import Floats, softmax
 from moodwire.features.ngrams import BUCKETS
 from moodwire.learning import guard
 from moodwire.learning.ftrl import Ftrl, Rule
@@ -26,6 +26,11 @@ _REHEARSAL_WEIGHT = 0.5
 _TAIL_LEEWAY = 2.0
 
 
+def ceilings(features: int) -> Floats:
+    """Every label moves every dense weight, so those take much smaller steps."""
+    return np.where(np.arange(features) < BUCKETS, _NGRAM_CEILING, _DENSE_CEILING)
+
+
 class HeadLearner:
     """The head is a function of the labels and their order alone, however they were batched.
 
@@ -42,9 +47,7 @@ class HeadLearner:
         examined = np.arange(len(reference)) // len(model.classes) % 2
         self._rehearsal = reference[np.flatnonzero(examined == 0)]
         self._examiner = guard.Examiner(reference[np.flatnonzero(examined)])
-        ceilings = np.full(reference.rows.shape[1], _DENSE_CEILING)
-        ceilings[:BUCKETS] = _NGRAM_CEILING
-        self._ftrl = Ftrl(ceilings, len(CLASSES), rule)
+        self._ftrl = Ftrl(ceilings(reference.rows.shape[1]), len(CLASSES), rule)
         self._progress = Progress()
         self._tail: list[Label] = []
 

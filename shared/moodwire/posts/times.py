@@ -82,7 +82,7 @@ def _from_text(text: str, day_first: bool | None) -> float | datetime:
     from dateutil import parser  # slow, so it comes last
 
     text = re.sub(r"(?:GMT|UTC)(?=[+-])", "", text)  # dateutil would turn the sign round, as POSIX does
-    return parser.parse(text, datetime(1, 1, 1), dayfirst=bool(found and day_first), tzinfos=_zone)
+    return parser.parse(text, default=datetime(1, 1, 1), dayfirst=bool(found and day_first), tzinfos=_zone)
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:

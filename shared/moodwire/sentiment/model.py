@@ -62,7 +62,7 @@ class Model:
                 card,
                 digest.hexdigest()[:16],
                 Lexicon(Vocabulary.load(folder, card["language"])),
-                Network((folder / "network.onnx").read_bytes()),
+                Network((folder / "network.onnx").read_bytes(), card["window"]),
                 Fusion(**{name: array.astype(np.float32) for name, array in arrays.items()}),
             )
         except Exception as error:  # tokenizers and onnxruntime raise plain Exceptions

@@ -5,14 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 import onnxruntime
 
-from moodwire.arrays import Bools, Floats, Ints
+from moodwire.arrays import Bools, Floats, Ints, offsets_of, softmax
+from moodwire.sentiment.labels import NEUTRAL
 
+TWEET_WINDOW = 80  # subwords
+_OVERLAP = 6  # so that no cut parts a negation from its word
+_OPINION_POWER = 6
 _TOKENS_A_BATCH = 2048  # what stays in the processor's cache
 _TOKENS_A_CALL_COSTS = 80
 
 
 class Network:
-    def __init__(self, onnx: bytes) -> None:
+    def __init__(self, onnx: bytes, window: int) -> None:
+        self._window = window
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the steps are too small to share between cores
         options.enable_mem_pattern = False  # it would remember a plan for every shape
@@ -22,11 +27,30 @@ class Network:
 
     def __call__(self, pieces: Ints, flags: Bools, offsets: Ints) -> tuple[Floats, Floats]:
         """Logits and pooled states of the sequences that `offsets` cuts from the flat arrays."""
-        lengths = offsets[1:] - offsets[:-1]
+        starts, lengths = offsets[:-1], offsets[1:] - offsets[:-1]
+        if lengths.max(initial=0) <= self._window:
+            return self._read(pieces, flags, starts, lengths)
+
+        # An LSTM drifts on a text far longer than any that it learnt from, so that is read in windows.
+        counts = np.maximum(-(-lengths // self._window), 1)
+        firsts, owners = offsets_of(counts)[:-1], np.repeat(np.arange(len(counts)), counts)
+        place, whole, parts = np.arange(len(owners)) - firsts[owners], lengths[owners], counts[owners]
+        begins = starts[owners] + np.maximum(place * whole // parts - _OVERLAP, 0)
+        ends = starts[owners] + (place + 1) * whole // parts
+        logits, states = self._read(pieces, flags, begins, ends - begins)
+        # A window counts by how much it has to say, and only if it has the topic, where any does.
+        flags_before = offsets_of(flags)
+        has_topic = flags_before[ends] > flags_before[begins]
+        counted = has_topic | ~np.logical_or.reduceat(has_topic, firsts)[owners]
+        weights = counted * ((1 - softmax(logits)[:, NEUTRAL]) ** _OPINION_POWER + np.float32(1e-9))
+        shares = (weights / np.add.reduceat(weights, firsts)[owners])[:, None]
+        return np.add.reduceat(shares * logits, firsts), np.add.reduceat(shares * states, firsts)
+
+    def _read(self, pieces: Ints, flags: Bools, starts: Ints, lengths: Ints) -> tuple[Floats, Floats]:
         logits = np.zeros((len(lengths), self.classes), np.float32)
         states = np.zeros((len(lengths), self.state_width), np.float32)
         for batch in _batches(lengths):
-            inputs = padded(pieces, flags, offsets[batch], lengths[batch])
+            inputs = padded(pieces, flags, starts[batch], lengths[batch])
             logits[batch], states[batch] = self._session.run(None, inputs)
         return logits, states
 

@@ -24,7 +24,7 @@ def new_groups(waiting: csr_array, space: TermSpace, weights: Floats) -> Iterato
     free = np.ones(waiting.shape[0], bool)
     for first, second in _seeds(waiting, space):
         having = [by_term.indices[by_term.indptr[slot] : by_term.indptr[slot + 1]] for slot in (first, second)]
-        members = np.intersect1d(*having, assume_unique=True)
+        members = np.intersect1d(having[0], having[1], assume_unique=True)
         members = members[free[members]]
         least = _LEAST_POSTS_FOR_ONE_TERM if first == second else LEAST_POSTS
         if len(members) < least:

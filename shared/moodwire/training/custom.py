@@ -17,6 +17,7 @@ from moodwire.features.vocabulary import Vocabulary
 from moodwire.sentiment.evaluation import Labelled, evaluate
 from moodwire.sentiment.labels import CLASSES
 from moodwire.sentiment.model import Fusion, Model
+from moodwire.sentiment.network import TWEET_WINDOW
 from moodwire.training import starts, words
 from moodwire.training.examples import Example, balanced, encode
 from moodwire.training.export import read_network, write_card, write_model
@@ -59,6 +60,7 @@ def train_model(
         "name": folder.resolve().name,
         "language": vocabulary.language,
         "classes": [CLASSES[label] for label in classes],
+        "window": max(int(np.percentile(examples.lengths, 99)), TWEET_WINDOW),
         "training": {"rows": len(train), "started_from": base.name if base else None},
     }
     write_card(folder, card)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -59,7 +59,7 @@ def encode(examples: Iterable[Example], lexicon: Lexicon) -> Encoded:
     """Examples with no token to read are left out."""
     examples, featurizer = list(examples), Featurizer(lexicon)
     posts = (Post(example.text, topic=example.topic) for example in examples)
-    parts = [
+    parts: list[Any] = [
         (f.tokens.table[:, PIECE].copy(), f.flags, f.tokens.lengths, hashed_ngrams(f.tokens))
         for f in map(featurizer, batched(posts))
     ]
@@ -71,7 +71,7 @@ def encode(examples: Iterable[Example], lexicon: Lexicon) -> Encoded:
         offsets[kept],
         lengths[kept],
         vstack([part[3] for part in parts], format="csr")[kept],
-        np.diff(offsets_of(flags)[offsets])[kept] > 0,
+        np.logical_or.reduceat(flags, offsets[kept]),
         np.array([example.target for example in examples], np.float32)[kept],
         np.array([example.weight for example in examples], np.float32)[kept],
         np.array([example.chance for example in examples], np.float32)[kept],

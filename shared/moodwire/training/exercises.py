@@ -80,9 +80,9 @@ class Exercises:
                 first, second = map(rng.choice, rng.sample(by_class, 2))
                 text = f"{first.text} {rng.choice(('but', '.', ', but', '. And', ''))} {second.text}"
                 yield from (Example(text, p.topic, p.target) for p in (first, second) if _once(text, p.topic))
-            if rng.random() < 0.03:
+            if rng.random() < 0.1:
                 post = rng.choice(rng.choice(by_class))
-                parts = [filler.text for filler in rng.sample(calm, rng.randint(2, 24))]
+                parts = [filler.text for filler in rng.sample(calm, rng.randint(1, 4))]
                 parts.insert(rng.randint(0, len(parts)), post.text)
                 yield Example(" . ".join(parts), rng.choice((None, post.topic)), post.target)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from moodwire.features.vocabulary import Vocabulary
 from moodwire.sentiment.evaluation import Labelled, evaluate
 from moodwire.sentiment.labels import CLASSES
 from moodwire.sentiment.model import SHIPPED_MODEL, Fusion
+from moodwire.sentiment.network import TWEET_WINDOW
 from moodwire.training import soft_labels, starts, words
 from moodwire.training.corpus import TRAIN_SETS, Document, labelled_documents, pool_documents
 from moodwire.training.examples import Encoded, Example, balanced, encode
@@ -149,7 +151,7 @@ class Recipe:
 
     def build(
         self, folder: Path, train: Encoded, known: Floats, schedule: Schedule, size: tuple[int, int] = (WIDTH, HIDDEN)
-    ) -> None:
+    ) -> dict[str, Any]:
         torch.manual_seed(0)
         held_out = self.held_out()
         network = TopicAttentionLSTM(len(known), len(CLASSES), *size)
@@ -161,6 +163,7 @@ class Recipe:
             "name": "en-1",
             "language": "en",
             "classes": CLASSES,
+            "window": TWEET_WINDOW,
             "training": {"human_labels": TRAIN_SETS, "teacher_labelled_posts": self.soft_label_count},
         }
         write_card(folder, card)
@@ -170,6 +173,7 @@ class Recipe:
             del figures["confusion"]
             console.print(f"{task}: {figures}", soft_wrap=True)
         write_card(folder, {**card, "validation": scores})
+        return scores
 
     def run(self, folder: Path) -> None:
         train = encode([*self.human(), *self.distilled, *self.exercises()], Lexicon(self.vocabulary))

@@ -46,7 +46,7 @@ class _Student(nn.Module):
         real = pieces != 0
         if self.training:
             pieces = pieces.masked_fill(torch.rand_like(flags) < _PIECE_DROPOUT, _UNKNOWN_PIECE)
-        distinct, places = pieces.unique(return_inverse=True)
+        distinct, places = torch.unique(pieces, return_inverse=True)
         table = self.network.embedding(distinct) + self.projection(self.known[distinct])
         embedded = nn.functional.embedding(places, table)
         # One mask a post, shared over time: as good a regulariser for an LSTM, and far cheaper to draw.

@@ -124,7 +124,8 @@ def _train_subwords(sentences: Sequence[list[str]], whole_words: Iterable[str]) 
         show_progress=False,
     )
     tokenizer.train_from_iterator(map(" ".join, sentences), trainer)
-    pieces = sorted(tokenizer.get_vocab(), key=tokenizer.token_to_id)
+    learnt = tokenizer.get_vocab()
+    pieces = sorted(learnt, key=learnt.__getitem__)
     ids = {piece: index for index, piece in enumerate(dict.fromkeys([*pieces, *whole_words]))}
     plain = Tokenizer(models.WordPiece(ids, unk_token="<unknown>", max_input_chars_per_word=40))
     plain.pre_tokenizer = pre_tokenizers.WhitespaceSplit()

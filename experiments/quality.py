@@ -1,0 +1,20 @@
+"""`make quality`: the figures in docs/model.md, docs/topics.md and docs/feedback.md."""
+
+import moodwire  # noqa: F401 (first, for the settings that it gives ONNX Runtime)
+from experiments import quality_feedback, quality_model, quality_topics
+from experiments.common import main
+
+SECTIONS = {
+    "accuracy": quality_model.accuracy,
+    "identity": quality_model.identity,
+    "teacher": quality_model.teacher,
+    "chinese": quality_model.chinese,
+    "ablation": quality_model.ablation,
+    "topics": quality_topics.clustering,
+    "airline": quality_topics.airline,
+    "feedback": quality_feedback.adaptation,
+    "safety": quality_feedback.safety,
+}
+
+if __name__ == "__main__":
+    main(SECTIONS, __doc__, on_request=("teacher", "chinese", "ablation"))

@@ -1,0 +1,196 @@
+"""The library and `moodwire score`, in CPU time."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+
+import moodwire
+from deploy.local import MOODWIRE
+from experiments import peers
+from experiments.common import CACHE, table
+from loadtest.tweets import tweets, write_posts
+from moodwire.learning.ftrl import Ftrl
+from moodwire.learning.labels import Label
+from moodwire.learning.learner import RULE, HeadLearner, ceilings
+from moodwire.learning.lessons import prepare
+from moodwire.posts.batches import batched
+from moodwire.posts.post import Post
+from moodwire.sentiment.labels import CLASSES
+from moodwire.topics.learner import TopicLearner
+
+VADER_SCRIPT = """
+import json, sys
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+polarity = SentimentIntensityAnalyzer().polarity_scores
+for line in open(sys.argv[1]):
+    post = json.loads(line)
+    print(json.dumps({"id": post["id"], **polarity(post["text"])}))
+"""
+
+
+def cpu_seconds(work) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def own_labels(analyzer, texts):
+    return [
+        Label("", t, None, CLASSES.index(r["label"] or "neutral"))
+        for t, r in zip(texts, analyzer.score(texts), strict=True)
+    ]
+
+
+def as_in_service(data, *, topics):
+    """With a trained head, and a word cache that has seen none of the tweets to be timed."""
+    warm, trainer = tweets(data, 20_000, 600_000), moodwire.load()
+    learner, analyzer = HeadLearner(trainer.model), moodwire.load()
+    learner.learn(own_labels(trainer, warm[:2_000]))
+    analyzer.scorer.head = learner.head()
+    if topics:
+        detector = TopicLearner(trainer.model.lexicon)
+        deque(map(detector.learn, batched(warm)), 0)
+        analyzer.featurizer.assigner = detector.state.index()
+    return analyzer
+
+
+def race(contestants, texts):
+    """Posts a CPU-second. They take turns a block at a time, so that a noisy moment falls on all."""
+    seconds = dict.fromkeys(contestants, 0.0)
+    for block in batched(texts, 10_000, 10**9):
+        for name, work in contestants.items():
+            seconds[name] += cpu_seconds(lambda: work(block))
+    return {name: len(texts) / spent for name, spent in seconds.items()}
+
+
+def print_race(rates):
+    table(
+        ("tool", "posts a CPU-second", "times VADER"),
+        ((n, round(r), f"{r / rates['VADER']:.3g}") for n, r in rates.items()),
+    )
+
+
+def library(data):
+    with_topics, texts = as_in_service(data, topics=True), tweets(data, 150_000)
+    contestants = {
+        "moodwire": moodwire.load().score,
+        "moodwire, trained head": as_in_service(data, topics=False).score,
+        "moodwire, trained head and topics": with_topics.score,
+        "VADER": peers.vader(),
+    }
+    if (data / "tweeteval").exists():
+        contestants["fastText"] = peers.fasttext_bigrams(data)
+    print_race(race(contestants, texts))
+
+    spent = dict.fromkeys(("tokens", "topic assignment", "all of the featurizer", "the scorer"), 0.0)
+    featurizer, texts = with_topics.featurizer, tweets(data, 40_000, 200_000)
+    for batch, other in zip(batched(texts[:20_000]), batched(map(Post, texts[20_000:])), strict=True):
+        made = []
+        steps = (
+            lambda: made.append(featurizer.lexicon.tokens(batch)), lambda: featurizer.assigner.assign(made[0]),
+            lambda: made.append(featurizer(other)), lambda: with_topics.scorer(other, made[1]),
+        )  # fmt: skip
+        for name, step in zip(spent, steps, strict=True):
+            spent[name] += cpu_seconds(step)
+    table(("stage", "µs a post"), ((name, f"{seconds / 20_000 * 1e6:.1f}") for name, seconds in spent.items()))
+
+
+def sizes(data):
+    vader, long = peers.vader(), [" ".join(part)[:25_000] for part in batched(tweets(data, 4_000), 400)]
+    inputs = {
+        "one post a call": [[text] for text in tweets(data, 3_000)],
+        "10,000 posts, cold start": [tweets(data, 10_000)],
+        "10 posts of 25,000 characters": [long],
+    }
+
+    def line(name, calls):
+        rates = [
+            sum(map(len, calls)) / cpu_seconds(lambda: deque(map(work, calls), 0))
+            for work in (moodwire.load().score, vader)
+        ]
+        return name, *map(round, rates), f"{rates[0] / rates[1]:.2f}"
+
+    table(("input", "moodwire, posts a CPU-second", "VADER", "ratio"), (line(*entry) for entry in inputs.items()))
+
+
+def transformers(data):
+    """Needs the `train` extra."""
+    slow = {"DistilBERT, int8": peers.distilbert_int8()}
+    if (CACHE / "teacher.safetensors").exists():
+        slow["the teacher, int8"] = peers.teacher()
+    fast = {"moodwire, trained head": as_in_service(data, topics=False).score, "VADER": peers.vader()}
+    print_race(race(fast, tweets(data, 50_000)) | race(slow, tweets(data, 400)))
+
+
+def score_command(data):
+    def timed(*command):
+        started = time.monotonic()
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+        assert status == 0
+        return f"{usage.ru_utime + usage.ru_stime:.2f}", f"{time.monotonic() - started:.2f}"
+
+    def line(count):
+        with tempfile.TemporaryDirectory() as folder:
+            path = write_posts(Path(folder, "posts.jsonl"), tweets(data, count))
+            return count, *timed(MOODWIRE, "score", path), *timed(sys.executable, "-c", VADER_SCRIPT, path)
+
+    table(
+        ("posts", "moodwire score, CPU s", "wall s", "VADER script, CPU s", "wall s"), map(line, (1, 10_000, 250_000))
+    )
+
+
+def learning(data):
+    """Both learn from the same rows in the same order, each predicted before it is learnt."""
+    from river import linear_model, optim
+
+    from experiments.quality_feedback import split
+
+    model, examples = moodwire.load().model, split(data, "airline/test", 3_000)[0]
+    lessons = prepare(model, [Post(row.text) for row in examples], [row.label for row in examples])
+    rows, truth, lines = lessons.rows, lessons.labels, []
+
+    def record(name, work):
+        predicted = []
+        seconds = cpu_seconds(lambda: predicted.extend(work()))
+        lines.append((name, round(len(truth) / seconds), float((np.array(predicted) == truth).mean())))
+
+    def ours():
+        return (
+            Ftrl(ceilings(rows.shape[1]), 3, RULE)
+            .learn(rows, lessons.frozen, np.eye(3)[truth], np.ones(len(truth)))
+            .argmax(1)
+        )
+
+    cuts = zip(rows.indptr, rows.indptr[1:], lessons.frozen.tolist(), strict=False)
+    dicts = [
+        dict(zip(rows.indices[a:b].tolist(), rows.data[a:b].tolist(), strict=True))
+        | dict(zip((-1, -2, -3), z, strict=True))
+        for a, b, z in cuts
+    ]
+
+    def rivers(alpha):
+        learner = linear_model.SoftmaxRegression(optim.FTRLProximal(alpha=alpha, l1=RULE.l1, l2=RULE.l2))
+        for x, y in zip(dicts, truth.tolist(), strict=True):
+            yield learner.predict_one(x)
+            learner.learn_one(x, y)
+
+    ours()  # compiles
+    record("moodwire's FTRL-Adamdelta", ours)
+    for alpha in (0.05, 0.2):
+        record(f"River's FTRL, alpha {alpha}", lambda: rivers(alpha))
+    learner = HeadLearner(model)
+    seconds = cpu_seconds(lambda: learner.learn([Label("", *row) for row in examples]))
+    lines.append(
+        (
+            "moodwire from raw text, with rehearsal and the guard",
+            round(len(truth) / seconds),
+            learner.head().progress.head_right / len(truth),
+        )
+    )
+    table(("learner", "labels a CPU-second", "accuracy"), lines)

@@ -1,0 +1,39 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+import moodwire
+from deploy.broker.broker import missing_programs
+from deploy.local import Broker, Postgres, postgres_programs
+from moodwire.sentiment.model import Model
+from tests.support import require
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def model():
+    return Model.load()
+
+
+@pytest.fixture
+def analyzer(model):
+    return moodwire.Analyzer(model)
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    require(not missing_programs(), "Kafka needs Java and Maven")
+    with Broker(tmp_path_factory.mktemp("broker")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(postgres_programs(), "PostgreSQL is not installed")
+    with Postgres() as running:
+        yield running

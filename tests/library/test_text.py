@@ -1,0 +1,62 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from moodwire.features.tokens import UNIT
+from moodwire.text.cache import WordCache
+from moodwire.text.search import any_word
+
+
+def words(model, text):
+    return " ".join(word for unit in model.lexicon.units(text) for word in unit.words)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I don’t, can't and WONT", "i do not , can not and will not"),
+        ("it isn`t", "it is not"),
+        ("fish &amp; chips &amp;amp; peas &lt;3", "fish & chips & peas <3"),
+        ("this&nothing", "this & nothing"),
+        ("see https://example.com/a?b=c and(http://x.co/y", "see and ("),
+        ("@Some_One's mail", "<handle> 's mail"),
+        ("yessss coooool", "yes cool"),
+        ("#BestDayEver #worstserviceever #DontCare", "# best day ever # worst service ever # do not care"),
+        ("#bitcoin #Pellam $BTC", "# bitcoin # pellam <cashtag>"),
+        ("ok👍🏿👍 ❤️ 🤷🏽‍♂️", "ok 👍 👍 ❤ 🤷"),
+        ("😂😂😂😂😂", "😂 😂"),
+        ("ｗｉｄｅ 𝐛𝐨𝐥𝐝 café cafe\u0301 zero\u200bwidth", "wide bold cafe cafe zerowidth"),
+        ("nice:-))) but note:Do 10:30", "nice :) but note : do <number>"),
+        ("what?!?! wait.... 10/10", "what ?! wait ... 10 / 10"),
+    ],
+)
+def test_cleaning(model, text, expected):
+    assert words(model, text) == expected
+
+
+def test_terms_are_lemmas_without_stop_words(model):
+    assert [term for _, term in model.lexicon.terms("The flights were #delayed by @them") if term] == [
+        "flight",
+        "delay",
+    ]
+
+
+@given(st.text(max_size=60))
+def test_any_text_has_one_unit_hash_for_each_unit(model, text):
+    tokens = model.lexicon.tokens([text])
+    assert (tokens.table[:, UNIT] != 0).sum() == len(model.lexicon.units(text))
+
+
+def test_word_cache_stays_bounded():
+    cache = WordCache(str.upper, 10)
+    assert [cache[f"w{n}"] for n in range(100)] == [f"W{n}" for n in range(100)]
+    assert cache["x" * 1000] == "X" * 1000
+    assert len(cache) <= 10
+    assert "x" * 1000 not in cache
+
+
+def test_search_finds_whole_words_and_signs():
+    pattern = any_word(["cat", "#fail", "😡", "很好"])
+    assert [bool(pattern.search(t)) for t in ("CAT!", "concatenate", "a#fail", "#failure", "no😡", "这个很好吃")] == [
+        True, False, True, False, True, True,
+    ]  # fmt: skip

@@ -1,0 +1,131 @@
+import json
+import os
+from contextlib import ExitStack, closing
+
+import pytest
+from kafka import KafkaAdminClient, KafkaProducer
+
+from deploy.local import Service, eventually
+from moodwire.posts.post import Post
+from moodwire.posts.times import HOUR, format_time, now
+from moodwire_services.kafka.feature_records import decode, feature_records
+from moodwire_services.replica import Replica
+from moodwire_services.stages import Batch, score_and_store
+from moodwire_services.store.database import Database
+from moodwire_services.store.offsets import Span
+from moodwire_services.store.posts import Arrival
+from tests.services.records import consume, produce
+from tests.support import EVERYDAY, cases, run, write_lines
+
+
+@pytest.fixture
+def start(broker, prefix, tmp_path):
+    with ExitStack() as stack:
+
+        def started(*more):
+            arguments = ("--kafka", broker.address, "--kafka-prefix", prefix, "--data-dir", tmp_path, *more)
+            return stack.enter_context(Service("serve", *arguments))
+
+        yield started
+
+
+def scored(broker, prefix):
+    return {record.key.decode(): json.loads(record.value) for record in consume(broker, f"{prefix}scored")}
+
+
+def test_any_record_is_scored_passed_over_or_dead_lettered(broker, prefix, start):
+    server, wire = start(), cases("wire-formats")
+    bad = [
+        b'{"text": ',
+        rb'{"text": "\ud83d"}',
+        b'{"text": 5}',
+        b"[1]",
+        None,
+        b"\xff\xfe",
+        b"a" * 25_001,
+        os.urandom(999_000),
+    ]
+    produce(broker, f"{prefix}tweets", [*bad, *(case["record"] for case in wire)], partition=0)
+    produce(broker, f"{prefix}tweets", [b"plain text is lovely"], partition=0, timestamp_ms=(sent_at := now() - HOUR))
+    server.post_items("/v1/posts", [{"id": "rest", "text": "by REST"}])
+    produce(broker, f"{prefix}feedback", [{"text": "blorf", "label": "positive"}, {"text": "no label"}])
+
+    expected = {post["id"]: post for case in wire for post in case["posts"]}
+    deleted = [case["deletes"] for case in wire if "deletes" in case]
+    eventually(
+        lambda: server.count() == len(expected) - len(deleted) + 2 and server.get("/v1/model")["labels_learnt"] == 1
+    )
+    results = eventually(lambda: (found := scored(broker, prefix)) and len(found) == len(expected) + 2 and found)
+    for key, post in expected.items():
+        assert results.pop(key).items() >= ({"id": key, "deleted": True} if key in deleted else post).items()
+    assert results.pop("rest") == server.get("/v1/posts/rest")
+    ((key, plain),) = results.items()
+    assert (key.endswith(f"-0-{len(bad) + len(wire)}"), plain["created_at"], plain["label"]) == (
+        True,
+        format_time(sent_at),
+        "positive",
+    )
+    letters = {
+        (h["topic"].decode(), int(h["offset"])): (r.value, h)
+        for r in consume(broker, f"{prefix}dead-letter")
+        for h in [dict(r.headers)]
+    }
+    assert b"label must be" in letters.pop((f"{prefix}feedback", 1))[1]["reason"]
+    assert [letters[f"{prefix}tweets", offset][0] for offset in range(len(letters))][:-1] == bad[:-1]
+    assert letters[f"{prefix}tweets", len(bad) - 1][1]["truncated-from"] == b"999000"
+
+
+def test_a_kill_mid_stream_loses_and_doubles_nothing(broker, prefix, start, tmp_path):
+    path = write_lines(tmp_path / "a.jsonl", [{"id": n, "text": EVERYDAY[n % 300]} for n in range(20_000)])
+    run("publish", path, "--kafka", broker.address, "--kafka-prefix", prefix)
+    produce(broker, f"{prefix}tweets", [b"no id"] * 500)
+    server = start()
+    eventually(lambda: server.count() > 1000, pause=0.01)
+    server.kill()
+    assert len(scored(broker, prefix)) < 20_500
+    server.start().wait()
+    eventually(lambda: server.count() >= 20_500, 60)
+    assert server.stop() == 0
+    assert (len(scored(broker, prefix)), server.start().wait().count()) == (20_500, 20_500)
+
+
+def test_a_failed_delivery_is_not_committed(broker, prefix, start):
+    with closing(KafkaAdminClient(bootstrap_servers=broker.address)) as admin:
+        admin.create_topics({f"{prefix}scored": {"configs": {"max.message.bytes": "100"}}}, wait_for_metadata=True)
+    server = start()
+    produce(broker, f"{prefix}tweets", [{"id": "1", "text": "hello"}])
+    eventually(lambda: not server.is_ready())
+    server.kill()
+    start("--scored-topic", f"{prefix}second-scored")
+    assert eventually(lambda: scored(broker, f"{prefix}second-"), 40).keys() == {"1"}
+
+
+def test_own_topic_from_latest_skips_the_past_and_aborted_records(broker, prefix, start):
+    produce(broker, f"{prefix}mine", [{"body": "old"}])
+    server = start("--input-topic", f"{prefix}mine", "--from", "latest", "--text-field", "body")
+    with closing(KafkaProducer(bootstrap_servers=broker.address, transactional_id=prefix)) as producer:
+        producer.init_transactions()
+        for body, finish in (("aborted", producer.abort_transaction), ("new", producer.commit_transaction)):
+            producer.begin_transaction()
+            producer.send(f"{prefix}mine", json.dumps({"body": body}).encode()).get(20)
+            finish()
+    server.post_items("/v1/posts", [{"body": "by REST"}])
+    eventually(lambda: server.count() >= 2)
+    assert {post["text"] for post in server.get("/v1/posts")["items"]} == {"new", "by REST"}
+    assert not any(b"REST" in record.value for record in consume(broker, f"{prefix}mine"))
+
+
+def test_feature_records_fit_the_limit_and_are_rebuilt_for_another_model(model, tmp_path):
+    replica = Replica(Database.open(None, tmp_path), model)
+    texts = [*EVERYDAY, "ﷺ" * 25_000, "good bad " * 2_700]
+    arrivals = [
+        Arrival(Post(text, str(n)), now(), ("s", n // 3)) for n, text in enumerate(texts)
+    ]  # three posts a record
+    records = list(feature_records(replica, Batch(arrivals, [Span("s", 0, len(texts) // 3 + 1)]), 300_000))
+    assert max(map(len, records)) <= 300_000
+    assert decode(records[0], replica.fingerprint).features is not None
+    assert decode(records[0], "another").features is None
+    batches = [decode(record, replica.fingerprint if n % 2 else "another") for n, record in enumerate(records)]
+    results = [json.loads(document) for batch in batches for _, document in score_and_store(replica, batch)]
+    assert [r["score"] for r in results] == pytest.approx([r["score"] for r in replica.analyzer.score(texts)], abs=1e-3)
+    assert replica.database.counter("posts") == len(texts)
