@@ -12,6 +12,8 @@ COPY --from=build /opt/moodwire /opt/moodwire
 ENV PATH=/opt/moodwire/bin:$PATH MOODWIRE_HOST=0.0.0.0 MOODWIRE_DATA_DIR=/data
 USER 10001
 WORKDIR /home/moodwire
+# Compiled now, so that a new container is at full speed from its first post.
+RUN python -c "import moodwire; moodwire.load()"
 EXPOSE 8000
 ENTRYPOINT ["moodwire"]
 CMD ["serve"]

@@ -51,6 +51,7 @@ $(BIN)/uv:
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable .
+	$(BIN)/python -c 'import moodwire; moodwire.load()'
 	@touch $@
 
 .venv/.dev: .venv/.run

@@ -1,6 +1,7 @@
 """The four ways to run: everything in one process, or one of three services. They share every part."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -67,6 +68,7 @@ def running(
         for term in Watchlist(map(WatchTerm.parse, settings.watch or ()), model.lexicon).terms:
             save_term(database, term)
         replica, workers = Replica(database, model, scores=role != "featurizer"), Workers()
+        threading.Thread(target=model.lexicon.compile, daemon=True).start()
         workers.add("reading the store", replica.refresh)
         producer = stack.enter_context(closing(Producer(cluster))) if cluster else None
         app, address = base_app(settings, replica, workers), server.address_of(listener)

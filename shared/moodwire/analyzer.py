@@ -13,7 +13,7 @@ from moodwire.features.watch import Watchlist, WatchTerm
 from moodwire.posts.batches import batched, promptly_batched
 from moodwire.posts.fields import checked_name
 from moodwire.posts.layout import Cells
-from moodwire.posts.post import Deletion, Event, Post, Refusal
+from moodwire.posts.post import MAX_TEXT_CHARACTERS, Deletion, Event, Post, Refusal
 from moodwire.posts.records import RecordReader
 from moodwire.sentiment.explain import explain as deciding_words
 from moodwire.sentiment.model import Model
@@ -77,7 +77,9 @@ class Analyzer:
 
 def load(model: str | Path | None = None, *, watch: Iterable[WatchTerm | str] = ()) -> Analyzer:
     """An analyzer with the shipped model, or with the one in a folder."""
-    return Analyzer(Model.load(model), watch)
+    analyzer = Analyzer(Model.load(model), watch)
+    analyzer.model.lexicon.compile()
+    return analyzer
 
 
 def as_events(posts: Iterable[Any], topic: str | None = None) -> Iterator[Event | Refusal]:
@@ -87,13 +89,16 @@ def as_events(posts: Iterable[Any], topic: str | None = None) -> Iterator[Event 
     elif hasattr(posts, "columns") and hasattr(posts, "to_dict"):
         posts = posts.to_dict("records")
     for item in posts:
-        for event in read_record(item) if isinstance(item, str) else _other_events(item):
+        if type(item) is str and len(item) <= MAX_TEXT_CHARACTERS and item.isascii() and "\0" not in item:
+            yield Post(item, None, topic)  # nothing in it can be refused
+            continue
+        for event in _events_of(item):
             if topic and isinstance(event, Post) and not event.topic:
                 event = replace(event, topic=topic)
             yield event
 
 
-def _other_events(item: Any) -> Sequence[Event | Refusal]:
+def _events_of(item: Any) -> Sequence[Event | Refusal]:
     if isinstance(item, Post | Deletion | Refusal):
         return [item]
     if not isinstance(item, Mapping):

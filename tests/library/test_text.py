@@ -1,10 +1,17 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodwire.features.tokens import UNIT
+from moodwire.features import encoder
+from moodwire.features import lexicon as lexicon_module
+from moodwire.features.tokens import TERM, UNIT
+from moodwire.kernels import Kernel
+from moodwire.text import scanner
 from moodwire.text.cache import WordCache
 from moodwire.text.search import any_word
+from moodwire.text.word_table import keys_of, word_hash
 
 
 def words(model, text):
@@ -35,7 +42,7 @@ def test_cleaning(model, text, expected):
 
 
 def test_terms_are_lemmas_without_stop_words(model):
-    assert [term for _, term in model.lexicon.terms("The flights were #delayed by @them") if term] == [
+    assert [term for _, term in model.lexicon.terms(["The flights were #delayed by @them"])[0] if term] == [
         "flight",
         "delay",
     ]
@@ -60,3 +67,30 @@ def test_search_finds_whole_words_and_signs():
     assert [bool(pattern.search(t)) for t in ("CAT!", "concatenate", "a#fail", "#failure", "no😡", "这个很好吃")] == [
         True, False, True, False, True, True,
     ]  # fmt: skip
+
+
+AWKWARD = ["www", "Good", "http://", "a1", "10", "100", "ooo", "n't", "'s", "é", "😀", "🇺", "ﷺ", *"@#$._,!?:;<3-/)D '"]
+
+
+@given(st.lists(st.lists(st.sampled_from(AWKWARD), max_size=8).map("".join), max_size=8))
+def test_kernels_agree_compiled_and_interpreted(model, texts):
+    """Interpreted, an index out of bounds raises; compiled, it would not."""
+    lexicon = model.lexicon
+    lexicon.compile()
+    compiled = lexicon.tokens(texts)
+    with (
+        patch.object(scanner, "scan", Kernel(scanner._scan)),
+        patch.object(lexicon_module, "encode", Kernel(encoder._encode)),
+    ):
+        assert lexicon.tokens(texts).table.tolist() == compiled.table.tolist()
+        assert compiled.present(UNIT)[0].tolist() == [
+            word_hash(unit.key) for text in texts for unit in lexicon.units(text)
+        ]
+        assert compiled.present(TERM)[0].tolist() == [
+            word_hash(term) for words in lexicon.terms(texts) for _, term in words if term
+        ]
+
+
+def test_no_two_known_words_share_a_key(model):
+    words = list({*model.lexicon.vocabulary.counts, *model.lexicon.vocabulary.pieces})
+    assert len(set(keys_of(words).tolist())) == len(words)

@@ -123,7 +123,7 @@ def test_a_new_model_relearns_the_log_and_rescore_updates_posts(server, tmp_path
     server.stop()
     newer = shutil.copytree(SHIPPED_MODEL, tmp_path / "newer")
     (newer / "model.json").write_text((newer / "model.json").read_text().replace("en-1", "en-2"))
-    (newer / "words.json").write_bytes((newer / "words.json").read_bytes() + b" ")
+    (newer / "tokenizer.json").write_bytes((newer / "tokenizer.json").read_bytes() + b" ")
     run("rescore", "--data-dir", tmp_path, "--model", newer)
     with Service("serve", "--data-dir", tmp_path, "--model", newer) as upgraded:
         after = upgraded.get("/v1/posts/1")

@@ -22,6 +22,8 @@ from moodwire_services.settings import ModelOption, WatchOption, option
 if TYPE_CHECKING:
     from moodwire.files.reading import Entry
 
+_LARGE_FILE = 1_000_000  # bytes
+
 
 def score(
     file: FileArgument,
@@ -38,13 +40,20 @@ def score(
     model: ModelOption = None,
 ) -> None:
     """Scores a file: one JSON result a line, in input order."""
-    from moodwire.analyzer import as_events, load
+    from moodwire.analyzer import Analyzer, as_events
     from moodwire.files.reading import PostFile
     from moodwire.files.writing import output_form, write_results
+    from moodwire.sentiment.model import Model
 
     if output:
         output_form(output)
-    analyzer, source, refusals = load(model, watch=watch or ()), PostFile(file, reading.as_options()), Refusals()
+    analyzer, source, refusals = (
+        Analyzer(Model.load(model), watch or ()),
+        PostFile(file, reading.as_options()),
+        Refusals(),
+    )
+    if file.is_file() and file.stat().st_size > _LARGE_FILE:
+        analyzer.model.lexicon.compile()
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     own_columns = _SpooledColumns() if detect_topics else deque[dict[str, Any]]()

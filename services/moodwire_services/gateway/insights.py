@@ -88,7 +88,7 @@ def insight_routes(replica: Replica) -> APIRouter:
 
     def _own_terms(selection: Selection) -> set[str | None]:
         """A subject's own name sets its posts apart, and tells nobody anything."""
-        return {term for _, term in lexicon.terms(selection.topic or "")}
+        return {term for _, term in lexicon.terms([selection.topic or ""])[0]}
 
     @router.get("/v1/status")
     def status() -> Response:

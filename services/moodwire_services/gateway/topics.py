@@ -30,10 +30,13 @@ def topic_routes(replica: Replica) -> APIRouter:
 
     def typical_posts(span: Span, ids: tuple[int, ...], terms: list[str]) -> list[Result]:
         """Looked up each time, so that a deleted post is never among them."""
-        worth = {term: 1 / rank for rank, (_, term) in enumerate(lexicon.terms(" ".join(terms)), 2) if term}
-        recent = newest_first(database, replace(span.selection, topic_ids=ids), _POSTS_CONSIDERED)
+        worth = {term: 1 / rank for rank, (_, term) in enumerate(lexicon.terms([" ".join(terms)])[0], 2) if term}
+        recent = [
+            post.result for post in newest_first(database, replace(span.selection, topic_ids=ids), _POSTS_CONSIDERED)
+        ]
+        words = lexicon.terms([result["text"] for result in recent])
         distinct = {
-            frozenset(term for _, term in lexicon.terms(post.result["text"]) if term): post.result for post in recent
+            frozenset(term for _, term in own if term): result for own, result in zip(words, recent, strict=True)
         }
         ranked = sorted(distinct, key=lambda held: -sum(worth.get(term, 0) for term in held) / (len(held) + 8))
         return [distinct[held] for held in ranked[:_TYPICAL_POSTS]]

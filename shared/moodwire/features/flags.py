@@ -29,8 +29,9 @@ def topic_flags(
 
     rows = _rows_by_hash(tokens, sought)
     readings, units = tokens.owners[rows], unit_starts.searchsorted(rows, "right") - 1
-    missed = sought.keys() - set(readings.tolist())
-    marked = {**marked, **{index: sought[index].loose(lexicon.units(texts[index])) for index in missed}}
+    if missed := sought.keys() - set(readings.tolist()):
+        read = zip(missed, lexicon.cleaner.units([texts[index] for index in missed]), strict=True)
+        marked = {**marked, **{index: sought[index].loose(own) for index, own in read}}
     if pairs := [(reading, unit) for reading, found in marked.items() for unit in found]:
         more_readings, within_post = np.array(pairs).T
         first_units = unit_starts.searchsorted(tokens.offsets[reading_posts[more_readings]])

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from moodwire.features.lexicon import Lexicon, word_hash
+from moodwire.features.lexicon import Lexicon
 from moodwire.text.cleaning import Kind, Unit
+from moodwire.text.word_table import word_hash
 
 _TAGS = (Kind.HASHTAG, Kind.HANDLE, Kind.CASHTAG)
 _JOINERS = frozenset("-&./")

@@ -7,7 +7,6 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
-from tokenizers import Tokenizer
 
 from moodwire.arrays import Floats, dequantise, quantise
 
@@ -18,7 +17,7 @@ class Vocabulary:
     counts: dict[str, int]  # commonest first
     lemmas: dict[str, str]
     stop_words: frozenset[str]
-    tokenizer: Tokenizer
+    pieces: list[str]  # WordPiece subwords, by id
     terms: list[str]  # the lemmas that have a row in `idf` and `vectors`
     idf: Floats
     vectors: Floats
@@ -35,25 +34,25 @@ class Vocabulary:
             "counts": self.counts,
             "lemmas": self.lemmas,
             "stop_words": sorted(self.stop_words),
+            "pieces": self.pieces,
             "terms": self.terms,
             "aliases": self.aliases,
         }
-        (folder / "words.json").write_bytes(orjson.dumps(words))
-        (folder / "tokenizer.json").write_text(self.tokenizer.to_str(), encoding="utf-8")
+        (folder / "tokenizer.json").write_bytes(orjson.dumps(words))
         vectors, scales = quantise(self.vectors)
         arrays: dict[str, NDArray[np.generic]] = {"idf": self.idf, "vectors": vectors, "scales": scales}
         save_file(arrays, folder / "word2vec.safetensors")
 
     @classmethod
     def load(cls, folder: Path, language: str) -> "Vocabulary":
-        words = orjson.loads((folder / "words.json").read_bytes())
+        words = orjson.loads((folder / "tokenizer.json").read_bytes())
         arrays = load_file(folder / "word2vec.safetensors")
         return cls(
             language,
             words["counts"],
             words["lemmas"],
             frozenset(words["stop_words"]),
-            Tokenizer.from_file(str(folder / "tokenizer.json")),
+            words["pieces"],
             words["terms"],
             arrays["idf"],
             dequantise(arrays["vectors"], arrays["scales"]),

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from moodwire.errors import InvalidInput
-from moodwire.features.lexicon import Lexicon, word_hash
+from moodwire.features.lexicon import Lexicon
 from moodwire.features.mentions import Name
 from moodwire.features.tokens import UNIT, Tokens
 from moodwire.posts.fields import checked_text
 from moodwire.text.cleaning import Unit
+from moodwire.text.word_table import word_hash
 
 MAX_WATCH_TERMS = 100
 MAX_SPELLINGS = 50
@@ -59,8 +60,10 @@ class Watchlist:
         if not self.terms:
             return {}
         candidates = np.unique(tokens.owners[np.isin(tokens.table[:, UNIT], self._first_hashes)])
-        found = ((index, self._find(self._lexicon.units(texts[index]))) for index in candidates.tolist())
-        return {index: terms for index, terms in found if terms}
+        units = self._lexicon.cleaner.units([texts[index] for index in candidates]) if len(candidates) else []
+        return {
+            index: terms for index, own in zip(candidates.tolist(), units, strict=True) if (terms := self._find(own))
+        }
 
     def _find(self, units: Sequence[Unit]) -> dict[str, list[int]]:
         found: dict[str, list[int]] = {}

@@ -17,7 +17,7 @@ from moodwire.sentiment.network import Network
 
 FORMAT_VERSION = 1
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "en"
-_DECIDING_FILES = ("network.onnx", "fusion.safetensors", "tokenizer.json", "words.json", "word2vec.safetensors")
+_DECIDING_FILES = ("network.onnx", "fusion.safetensors", "tokenizer.json", "word2vec.safetensors")
 
 
 @dataclass

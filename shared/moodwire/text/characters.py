@@ -1,11 +1,25 @@
-"""Folding the many ways to write a character into one."""
+"""Folding the many ways to write a character into one, and telling what kind each is."""
 
 import html
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moodwire.errors import MoodwireError
+from moodwire.text.cache import WordCache
+from moodwire.text.word_table import Codes
+
+# Letters and digits come last, so that one comparison finds them.
+UNSEEN, SPACE, UNREAD, PUNCTUATION, SYMBOL, FLAG_LETTER, DIGIT, LOWER, UPPER = range(9)
 
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});")
-_APOSTROPHES = str.maketrans(dict.fromkeys("`´‘’‛ʼ′", "'") | dict.fromkeys("“”„«»", '"') | {"–": "-", "—": "-"})
+# Unicode's reordering of a run of combining marks is quadratic, so runs are cut.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,256}")
+_PLAINER = str.maketrans(dict.fromkeys("´‘’‛ʼ′", "'") | dict.fromkeys("“”„«»", '"') | {"–": "-", "—": "-", "™": " "})
 _DROPPED = re.compile(
     "\u200d[\u2640\u2642]"  # the gender of an emoji
     "|[\U0001f3fb-\U0001f3ff"  # skin tones
@@ -13,17 +27,55 @@ _DROPPED = re.compile(
     "\u0300-\u036f"  # accents
     "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffd]"  # what does not show
 )
-# Unicode's reordering of a run of combining marks is quadratic, so long text is normalised in slices.
-_SLICE = 256
+HAN = re.compile("[\u3400-\u9fff]+")
+_kinds = np.zeros(0x110000, np.int8)
+
+
+def _fold_run(run: str) -> str:
+    plain = _DROPPED.sub("", unicodedata.normalize("NFKD", run.translate(_PLAINER)))
+    return unicodedata.normalize("NFC", plain.lower())
+
+
+_folded_runs = WordCache(_fold_run, 10_000)
 
 
 def fold(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
-    if text.isascii():
-        return text.replace("`", "'")
-    text = text.translate(_APOSTROPHES).replace("™", " ")
-    return "".join(
-        unicodedata.normalize("NFC", _DROPPED.sub("", unicodedata.normalize("NFKD", text[at : at + _SLICE])))
-        for at in range(0, len(text), _SLICE)
-    )
+    if "`" in text:
+        text = text.replace("`", "'")
+    return text if text.isascii() else _NOT_ASCII.sub(lambda run: _folded_runs[run[0]], text)
+
+
+def character_kinds(codes: Codes) -> NDArray[np.int8]:
+    """A table by code point, filled in for at least these."""
+    rare = codes[codes > 127]
+    for code in set(rare[_kinds[rare] == UNSEEN].tolist()):
+        _kinds[code] = _kind(chr(code))
+    return _kinds
+
+
+def _kind(character: str) -> int:
+    category = unicodedata.category(character)
+    if character.isspace():
+        return SPACE
+    if character.isalnum():
+        return DIGIT if character.isdecimal() else UPPER if "A" <= character <= "Z" else LOWER
+    if "\U0001f1e6" <= character <= "\U0001f1ff":
+        return FLAG_LETTER
+    if category == "So" or (category == "Cn" and character > "\U0001f000"):  # an emoji newer than Python's tables
+        return SYMBOL
+    return UNREAD if character in "'_|^~\\[]{}<>=" or category[0] in "CM" else PUNCTUATION
+
+
+_kinds[:128] = [_kind(chr(code)) for code in range(128)]
+
+
+@cache
+def chinese_cutter() -> Callable[[str], list[str]]:
+    try:
+        from rjieba import cut
+    except ImportError:
+        raise MoodwireError("Chinese needs the `zh` extra: pip install '.[zh]'") from None
+    cutter: Callable[[str], list[str]] = cut
+    return cutter

@@ -1,25 +1,29 @@
-"""From a run of characters between spaces to the words that the model reads."""
+"""From raw texts to the units and words that the model reads."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Mapping
-from enum import Enum
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from itertools import pairwise, product
 from typing import NamedTuple
 
-from moodwire.errors import MoodwireError
-from moodwire.text.characters import fold
-from moodwire.text.spelling import Speller
+import numpy as np
 
-HANDLE, CASHTAG, NUMBER, FLAG = "<handle>", "<cashtag>", "<number>", "<flag>"
+from moodwire.arrays import Ints, offsets_of
+from moodwire.text import scanner
+from moodwire.text.cache import WordCache
+from moodwire.text.characters import HAN, character_kinds, chinese_cutter, fold
+from moodwire.text.spelling import LONGEST_TAG, NO_WORD
+from moodwire.text.word_table import Codes, build_table, code_points, keys_of
+
+_MOST_OUTPUT_A_CHARACTER = 12
 
 
-class Kind(Enum):
-    WORD = ""
-    HASHTAG = "#"
-    HANDLE = "@"
-    CASHTAG = "$"
-    SIGN = "sign"  # an emoji, emoticon or number
-    PUNCTUATION = "punctuation"
+class Kind(StrEnum):
+    WORD = chr(scanner.WORD)
+    HASHTAG = chr(scanner.HASHTAG)
+    HANDLE = chr(scanner.HANDLE)
+    CASHTAG = chr(scanner.CASHTAG)
+    SIGN = chr(scanner.SIGN)  # an emoji, emoticon or number
+    PUNCTUATION = chr(scanner.MARK)
 
 
 class Unit(NamedTuple):
@@ -29,105 +33,73 @@ class Unit(NamedTuple):
     key: str
     words: tuple[str, ...]
 
+    @classmethod
+    def of_line(cls, line: str) -> "Unit":
+        key, *words = line[1:].split(" ")
+        return cls(Kind(line[0]), key, tuple(words))
 
-_UNIT = re.compile(
-    r"""(?P<url>(?i:https?://|www\.|pic\.twitter\.com/)[!-~]*)
-    |(?P<face></?3+(?!\d)|(?<![^\W\d])(?<!\d)[:;=]['\-^]?(?:[/\\|DPpOoSs](?![\w/])|D+\b)
-        |[:;=]['\-^]?(?:\)+|\(+|[\]\[](?!\w))|^\(:$|^\):$|\^_*\^|-_+-|>[._]?<|\b[Tt]_[Tt]\b)
-    |(?P<tag>(?<![A-Za-z0-9])(?:[@#]_*[^\W_]\w*|\$[A-Za-z]{1,8}\b))
-    |(?P<number>\d+(?:[.,:]\d+)*(?![^\W_]))
-    |(?P<word>[^\W_]+(?:'[^\W_]+)*|'[sS]\b)
-    |(?P<flag>[\U0001f1e6-\U0001f1ff]{1,2})
-    |(?P<symbol>[?!]+|(?P<repeated>\S)(?P=repeated)*)""",
-    re.VERBOSE,
-)
-_AUXILIARIES = "do does did is are was were has have had could would should must need"
-_CONTRACTIONS = {
-    spelling: words
-    for stem, words in (
-        *((auxiliary, (auxiliary, "not")) for auxiliary in _AUXILIARIES.split()),
-        ("ca", ("can", "not")),
-        ("wo", ("will", "not")),
-        ("ai", ("is", "not")),
-        ("", ("not",)),
-    )
-    for spelling in (f"{stem}n't", f"{stem}nt")
-} | {"cannot": ("can", "not")}
-_UNREAD_SYMBOLS = frozenset("'_|^~\\[]{}<>=")
-_MEANINGFUL_NUMBERS = frozenset([*map(str, range(11)), "100"])
-_HAN = re.compile("[\u3400-\u9fff]")
+
+_AUXILIARIES = "do does did is are was were has have had could would should must need".split()
+_NEGATED = {
+    **{verb: f"{verb} not" for verb in _AUXILIARIES},
+    "ca": "can not",
+    "wo": "will not",
+    "ai": "is not",
+    "": "not",
+}
+_CONTRACTIONS = {stem + ending: read for stem, read in _NEGATED.items() for ending in ("n't", "nt")} | {
+    "cannot": "can not"
+}
+
+
+def _faces(mouths: str) -> dict[str, str]:
+    parts = product(":;=", ("", "-", "'", "^"), mouths)
+    return {eyes + nose + mouth: eyes.replace("=", ":") + nose.strip("-") + mouth for eyes, nose, mouth in parts}
+
+
+_FREE_FACES = _faces(")(") | {"<3": "<3", "</3": "</3", "^^": "^", ">.<": ">.<", ">_<": ">_<"}
+_FREE_FACES |= {f"{eye}{'_' * width}{eye}": f"{eye}_{eye}" for eye in "^-" for width in (1, 2, 3)}
+_LONE_FACES = _faces("/\\|dpos][") | {"(:": "(:", "):": "):"}
 
 
 class Cleaner:
     def __init__(self, counts: Mapping[str, int], language: str) -> None:
-        self._speller = Speller(counts)
-        self._cut_chinese = _chinese_cutter() if language == "zh" else None
+        """`counts` says which words there are, for splitting hashtags and shortening stretched letters."""
+        self._cut_chinese = chinese_cutter() if language == "zh" else None
+        self._units = WordCache(Unit.of_line, 25_000)
+        frequencies = np.fromiter(counts.values(), float, len(counts))
+        costs = dict(zip(counts, (1000 * np.log(frequencies.sum() / frequencies)).tolist(), strict=True))
+        costs |= {word: costs.get(word, NO_WORD) for word in _CONTRACTIONS}
+        costs |= dict.fromkeys(_FREE_FACES, scanner.FREE_FACE) | dict.fromkeys(_LONE_FACES, scanner.LONE_FACE)
+        phrases, spans = "".join(phrase.ljust(scanner.SLOT, "\0") for phrase in scanner.STAND_INS), {}
+        for written, read in (_CONTRACTIONS | _FREE_FACES | _LONE_FACES).items():
+            spans[written], phrases = (len(phrases), len(phrases) + len(read)), phrases + read
+        words = [*spans, *(word for word in costs if word not in spans)]
+        read_as = np.zeros((2, len(words)))
+        read_as[:, : len(spans)] = np.array(list(spans.values())).T
+        self._lexis = build_table(keys_of(words), list(map(costs.__getitem__, words)), *read_as), code_points(phrases)
 
-    def __call__(self, chunk: str) -> tuple[Unit, ...]:
-        if chunk.isalpha() and chunk.isascii():
-            return (self._word(chunk),)
-        units: list[Unit] = []
-        for found in _UNIT.finditer(fold(chunk)):
-            written = found[0]
-            match found.lastgroup:
-                case "word":
-                    units += self._words(written)
-                case "tag":
-                    units.append(self._tag(written))
-                case "number":
-                    read = written if written in _MEANINGFUL_NUMBERS else NUMBER
-                    units.append(Unit(Kind.SIGN, written, (read,)))
-                case "face":
-                    units.append(Unit(Kind.SIGN, written, (_plain_face(written),)))
-                case "flag":
-                    units.append(Unit(Kind.SIGN, written, (FLAG,)))
-                case "symbol":
-                    units += _symbols(written)
-        return tuple(units)
+    def scan(self, texts: Sequence[str], work: int = 0) -> tuple[Codes, Ints]:
+        """The scanner's lines for all the texts, and where each text's start."""
+        texts = list(map(fold, texts))
+        if cut := self._cut_chinese:
+            texts = [HAN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text) for text in texts]
+        codes, lengths = code_points("".join(texts)), np.fromiter(map(len, texts), np.int64, len(texts))
+        scratch = np.empty(lengths.max(initial=0) + 1, np.int32), np.empty(2 * LONGEST_TAG + 2, np.int64)
+        out, offsets = np.empty(_MOST_OUTPUT_A_CHARACTER * len(codes) + 1, np.int32), np.empty(len(texts) + 1, np.int64)
+        size = scanner.scan(
+            work + len(codes), codes, offsets_of(lengths), character_kinds(codes), self._lexis, scratch, out, offsets
+        )
+        return out[:size], offsets
+
+    def lines(self, texts: Sequence[str]) -> list[list[str]]:
+        out, offsets = self.scan(texts)
+        scanned = out.tobytes().decode("utf-32-le")
+        return [scanned[start:end].split("\n")[:-1] for start, end in pairwise(offsets.tolist())]
+
+    def units(self, texts: Sequence[str]) -> list[list[Unit]]:
+        return [list(map(self._units.__getitem__, lines)) for lines in self.lines(texts)]
 
     def segments(self, letters: str) -> list[str]:
         """The words in a run of letters: itself, unless it is Chinese."""
-        return self._cut_chinese(letters) if self._cut_chinese and _HAN.search(letters) else [letters]
-
-    def _words(self, written: str) -> list[Unit]:
-        if len(written) > 2 and written[-2:] in ("'s", "'S"):
-            return [*self._words(written[:-2]), Unit(Kind.WORD, "s", ("'s",))]
-        return [self._word(segment) for segment in self.segments(written)]
-
-    def _word(self, written: str) -> Unit:
-        word = self._speller.unstretch(written.lower())
-        return Unit(Kind.WORD, word.replace("'", ""), _CONTRACTIONS.get(word, (word,)))
-
-    def _tag(self, written: str) -> Unit:
-        kind, key = Kind(written[0]), written[1:].replace("_", "").lower()
-        if kind is not Kind.HASHTAG:
-            return Unit(kind, key, (HANDLE if kind is Kind.HANDLE else CASHTAG,))
-        parts = [part for word in self._speller.split_tag(written[1:]) for part in self.segments(word)]
-        return Unit(kind, key, ("#", *(word for part in parts for word in _CONTRACTIONS.get(part, (part,)))))
-
-
-def _plain_face(face: str) -> str:
-    return re.sub(r"(.)\1+", r"\1", face if "_" in face else face.replace("-", "").replace("=", ":")).lower()
-
-
-def _symbols(run: str) -> list[Unit]:
-    first = run[0]
-    category = unicodedata.category(first)
-    if first in _UNREAD_SYMBOLS or (category[0] in "CM" and first < "\U0001f000"):
-        return []
-    if category in ("So", "Cn"):  # an emoji newer than Python's tables is unassigned
-        return [Unit(Kind.SIGN, first, (first,) * min(len(run), 2))]
-    if first in "?!":
-        read = "?!" if "?" in run and "!" in run else run[:2]
-    else:
-        read = "..." if run.startswith("..") else first
-    return [Unit(Kind.PUNCTUATION, run[:2], (read,))]
-
-
-def _chinese_cutter() -> Callable[[str], list[str]]:
-    try:
-        from rjieba import cut
-    except ImportError:
-        raise MoodwireError("Chinese needs the `zh` extra: pip install '.[zh]'") from None
-    cutter: Callable[[str], list[str]] = cut
-    return cutter
+        return self._cut_chinese(letters) if self._cut_chinese and HAN.search(letters) else [letters]

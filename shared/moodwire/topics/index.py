@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from moodwire.arrays import Floats, Ints
-from moodwire.features.lexicon import word_hash
 from moodwire.features.tokens import TERM, Tokens
+from moodwire.text.word_table import keys_of, short_hash, word_hash
 from moodwire.topics.term_space import HEAVIEST
 
 LEAST_SIMILARITY = 0.13
@@ -28,7 +28,7 @@ class TopicIndex:
         self, ids: Sequence[int], profiles: csr_array, terms: Sequence[str], spellings: Sequence[str], weights: Floats
     ) -> None:
         used = np.union1d(np.flatnonzero(weights < HEAVIEST), profiles.indices)
-        hashes = np.array([word_hash(terms[slot]) for slot in used.tolist()], np.uint32)
+        hashes = short_hash(keys_of([terms[slot] for slot in used.tolist()])).astype(np.uint32)
         used = used[np.argsort(hashes)]
         # One more column takes every term that is in no topic and too rare to have a weight of its own.
         self._hashes = np.append(np.sort(hashes), np.uint32(2**32 - 1))

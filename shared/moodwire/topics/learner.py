@@ -63,8 +63,8 @@ class TopicLearner:
     def _distinct(self, texts: Sequence[str]) -> Iterator[dict[str, str]]:
         """Each post's terms, unless it only repeats an earlier post: copies do not make a topic."""
         known = self._lexicon.vocabulary.counts
-        for text in texts:
-            terms = {term: word for word, term in self._lexicon.terms(text) if term}
+        for words in self._lexicon.terms(texts):
+            terms = {term: word for word, term in words if term}
             # Bots vary a copy with a random tag, so a word that nobody uses does not make it new.
             wording = frozenset(term for term in terms if term in known)
             key = hash(wording if len(wording) > 3 else frozenset(terms))

@@ -20,7 +20,7 @@ class PhraseCounts:
     def __init__(self, texts: Iterable[str], lexicon: Lexicon) -> None:
         self.counts: Counter[Phrase] = Counter()
         self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
-        distinct = {tuple(lexicon.terms(text)) for text in texts}
+        distinct = set(map(tuple, lexicon.terms(list(texts))))
         self.posts = len(distinct)
         for words in distinct:
             for word, term in words:

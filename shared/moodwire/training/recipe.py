@@ -33,7 +33,7 @@ from moodwire.training.student import Schedule, fit_network
 from moodwire.training.teach import fine_tune, syllabus
 from moodwire.training.teacher import Reader
 
-WIDTH, HIDDEN = 40, 40
+WIDTH, HIDDEN = 40, 32
 SCHEDULE = Schedule(epochs=8, batch=256, rate=5e-3, embedding_dropout=0.1, keep_best=False)
 SOFT_LABELS = 250_000
 _HUMAN_LABEL_DOUBT = 0.15  # crowd workers disagree on about a third of these tweets
@@ -99,7 +99,7 @@ class Recipe:
 
     def _ask_about_words(self, path: Path) -> None:
         """The teacher's embedding of each subword, and its verdict on it as a post of its own."""
-        spellings = [piece.removeprefix("##") for piece in starts.pieces_of(self.vocabulary)]
+        spellings = [piece.removeprefix("##") for piece in self.vocabulary.pieces]
         blocks = [spellings[at : at + 2_000] for at in range(0, len(spellings), 2_000)]
         answers = [a for block in progress(blocks, "Words") for a in self.labeller([(w, [None, w]) for w in block])]
         reader, table = Reader(), load_teacher(self.teacher_file).encoder.embeddings.word_embeddings.weight.detach()
@@ -137,7 +137,7 @@ class Recipe:
         remixed = exercises.remixed(60_000, self.distilled)
         # Each epoch draws a different part, so that the patterns are learnt and not the sentences.
         yield from (example._replace(chance=0.25) for example in (*written, *remixed))
-        for piece, logits in zip(starts.pieces_of(self.vocabulary), self.word_knowledge["logits"], strict=True):
+        for piece, logits in zip(self.vocabulary.pieces, self.word_knowledge["logits"], strict=True):
             if piece.isalpha():
                 yield Example(piece, None, softmax(logits), chance=0.5)
 

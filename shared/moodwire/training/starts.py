@@ -4,24 +4,19 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from moodwire.arrays import Floats, unit_rows
-from moodwire.features.lexicon import word_hash
 from moodwire.features.ngrams import BUCKETS
 from moodwire.features.vocabulary import Vocabulary
-
-
-def pieces_of(vocabulary: Vocabulary) -> list[str]:
-    ids = vocabulary.tokenizer.get_vocab()
-    return sorted(ids, key=ids.__getitem__)
+from moodwire.text.word_table import word_hash
 
 
 def from_word2vec(vocabulary: Vocabulary, word2vec: KeyedVectors) -> Floats:
     centre = word2vec.vectors.mean(0)
-    rows = [word2vec[piece] - centre if piece in word2vec else 0 * centre for piece in pieces_of(vocabulary)]
+    rows = [word2vec[piece] - centre if piece in word2vec else 0 * centre for piece in vocabulary.pieces]
     return unit_rows(np.array(rows)) * np.float32(np.sqrt(len(centre)))
 
 
 def from_ngrams(vocabulary: Vocabulary, ngram_vectors: Floats) -> Floats:
-    rows = ngram_vectors[[word_hash(piece) % BUCKETS for piece in pieces_of(vocabulary)]]
+    rows = ngram_vectors[[word_hash(piece) % BUCKETS for piece in vocabulary.pieces]]
     scaled: Floats = rows / rows.std()
     return scaled
 

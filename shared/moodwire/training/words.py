@@ -15,8 +15,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from moodwire.arrays import unit_rows
 from moodwire.errors import InvalidInput
 from moodwire.features.vocabulary import Vocabulary
+from moodwire.posts.batches import batched
 from moodwire.text.cache import WordCache
-from moodwire.text.cleaning import Cleaner, Kind
+from moodwire.text.cleaning import Cleaner, Kind, Unit
+from moodwire.text.word_table import LONGEST_WORD
 
 VECTOR_WIDTH = 64
 _MOST_WORDS = 45_000
@@ -37,18 +39,15 @@ def count_words(texts: Iterable[str], language: str) -> dict[str, int]:
     """How often each word is written out on its own; these counts then split the hashtags."""
     cleaner = Cleaner({}, language)
     counts: Counter[str] = Counter()
-    for chunk, count in Counter(chunk for text in texts for chunk in text.split()).items():
-        for unit in cleaner(chunk):
-            if unit.kind is Kind.WORD:
-                for word in {*unit.words, unit.key}:
-                    counts[word] += count
+    for line, count in Counter(line for some in batched(texts) for own in cleaner.lines(some) for line in own).items():
+        if (unit := Unit.of_line(line)).kind is Kind.WORD and len(unit.key) <= LONGEST_WORD:
+            counts.update(dict.fromkeys((*unit.words, unit.key), count))
     return {word: count for word, count in counts.most_common(_MOST_WORDS) if count > 1}
 
 
 def cleaned_sentences(texts: Iterable[str], counts: dict[str, int], language: str) -> list[list[str]]:
     cleaner = Cleaner(counts, language)
-    words_of = WordCache(lambda chunk: [word for unit in cleaner(chunk) for word in unit.words], 10**6)
-    return [[word for chunk in text.split() for word in words_of[chunk]] for text in texts]
+    return [[word for unit in units for word in unit.words] for some in batched(texts) for units in cleaner.units(some)]
 
 
 def train_word2vec(sentences: Sequence[list[str]]) -> KeyedVectors:
@@ -94,9 +93,9 @@ def build_vocabulary(
         lemmas = {word: table[word] for word in counts if table.get(word, word) != word}
         lemmas = {word: lemma for word, lemma in lemmas.items() if lemma in counts}
     stop_words = frozenset(_ENGLISH_STOP_WORDS if language == "en" else ())
-    tokenizer = _train_subwords(sentences, whole_words)
+    pieces = _train_subwords(sentences, whole_words)
     nothing = np.zeros(0, np.float32)
-    vocabulary = Vocabulary(language, counts, lemmas, stop_words, tokenizer, [], nothing, nothing)
+    vocabulary = Vocabulary(language, counts, lemmas, stop_words, pieces, [], nothing, nothing)
 
     term_of = WordCache(lambda word: vocabulary.term(word) or "", 10**6)
 
@@ -113,8 +112,8 @@ def build_vocabulary(
     return vocabulary
 
 
-def _train_subwords(sentences: Sequence[list[str]], whole_words: Iterable[str]) -> Tokenizer:
-    tokenizer = Tokenizer(models.WordPiece(unk_token="<unknown>", max_input_chars_per_word=40))
+def _train_subwords(sentences: Sequence[list[str]], whole_words: Iterable[str]) -> list[str]:
+    tokenizer = Tokenizer(models.WordPiece(unk_token="<unknown>", max_input_chars_per_word=LONGEST_WORD))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     trainer = trainers.WordPieceTrainer(
         vocab_size=_MOST_PIECES,
@@ -126,7 +125,4 @@ def _train_subwords(sentences: Sequence[list[str]], whole_words: Iterable[str]) 
     tokenizer.train_from_iterator(map(" ".join, sentences), trainer)
     learnt = tokenizer.get_vocab()
     pieces = sorted(learnt, key=learnt.__getitem__)
-    ids = {piece: index for index, piece in enumerate(dict.fromkeys([*pieces, *whole_words]))}
-    plain = Tokenizer(models.WordPiece(ids, unk_token="<unknown>", max_input_chars_per_word=40))
-    plain.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    return plain
+    return list(dict.fromkeys([*pieces, *whole_words]))
