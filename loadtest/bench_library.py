@@ -162,7 +162,7 @@ def learning(data):
 
     def ours():
         return (
-            Ftrl(ceilings(rows.shape[1]), 3, RULE)
+            Ftrl(ceilings(model, rows.shape[1]), 3, RULE)
             .learn(rows, lessons.frozen, np.eye(3)[truth], np.ones(len(truth)))
             .argmax(1)
         )

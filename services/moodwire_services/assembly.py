@@ -16,6 +16,7 @@ from moodwire.posts.times import parse_duration
 from moodwire.sentiment.model import Model
 from moodwire_services import metrics
 from moodwire_services.demo.story import Story
+from moodwire_services.errors import patiently
 from moodwire_services.featurizer import service as featurizer
 from moodwire_services.gateway.service import add_gateway
 from moodwire_services.kafka.cluster import Cluster
@@ -33,6 +34,8 @@ from moodwire_services.web.app import base_app
 from moodwire_services.workers import Workers
 
 log = logging.getLogger(__name__)
+
+_REPLICA_PATIENCE = 120  # seconds
 
 
 @dataclass
@@ -60,11 +63,15 @@ def running(
     )
     if settings.webhook and not settings.webhook.startswith(("http://", "https://")):
         raise InvalidInput("--webhook must be an http:// or https:// URL")
-    cluster = Cluster(kafka) if kafka.kafka or role != "serve" else None
+    # A person who starts `serve` wants to hear of a wrong address; a replica should outwait a restart.
+    patience = 0 if role == "serve" else _REPLICA_PATIENCE
+    cluster = Cluster(kafka, patience) if kafka.kafka or role != "serve" else None
     with ExitStack() as stack:
         listener = stack.enter_context(server.listen(settings))
         model = Model.load(settings.model)
-        database = stack.enter_context(closing(Database.open(store.database, store.data_dir)))
+        database = stack.enter_context(
+            closing(patiently(partial(Database.open, store.database, store.data_dir), patience))
+        )
         for term in Watchlist(map(WatchTerm.parse, settings.watch or ()), model.lexicon).terms:
             save_term(database, term)
         replica, workers = Replica(database, model, scores=role != "featurizer"), Workers()

@@ -3,6 +3,7 @@
 import logging
 import random
 import threading
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ log = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 3.0
+_REPORT_SECONDS = 30
 _DRAIN_SECONDS = 20
 
 
@@ -52,9 +54,9 @@ class Workers:
             except Exception as error:
                 expected = isinstance(error, MoodwireError)
                 problem = str(error) if expected else f"unexpected {type(error).__name__}"
-                if problem != reported:
+                if reported is None or time.monotonic() - reported > _REPORT_SECONDS:
                     log.error("%s: %s; retrying", name, problem, exc_info=not expected)
-                reported = problem
+                    reported = time.monotonic()
                 if vital:
                     self.problems[name] = problem
                 if self.stopping.wait(delay * random.uniform(0.7, 1.3)):

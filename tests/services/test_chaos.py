@@ -86,6 +86,7 @@ def test_nothing_is_lost_or_doubled(tmp_path):
         start = starter(broker, postgres.new_database(), "moodwire.")
         services = [stack.push(start(name)) for name in ("featurizer", "featurizer", "scorer", "scorer", "gateway")]
         featurizer, other_featurizer, scorer, other_scorer, gateway = (service.wait() for service in services)
+        stack.callback(lambda: [print(service.command[1], service.log[-3000:], sep="\n") for service in services])
         gateway.http.put("/v1/watch/love")
 
         def restart(child):
@@ -98,6 +99,7 @@ def test_nothing_is_lost_or_doubled(tmp_path):
             other_scorer.process.send_signal(signal.SIGCONT)
 
         def restart_database():
+            gateway.wait()
             postgres.stop()
             eventually(lambda: not gateway.is_ready())
             postgres.start().wait()
@@ -115,13 +117,17 @@ def test_nothing_is_lost_or_doubled(tmp_path):
             sending.result()
 
         kept = sum(text is not None for text in final.values()) + nameless
-        patience = 120 + POSTS / 500
+        patience = 60 + POSTS / 1_000
 
         def lag():
             lines = [line for service in services for line in service.http.get("/metrics").text.splitlines()]
             return sum(float(line.split()[-1]) for line in lines if line.startswith("moodwire_consumer_lag"))
 
-        eventually(lambda: gateway.count() == kept and not lag() and all(s.is_ready() for s in services), patience, 1)
+        def settled():
+            assert (gateway.count(), lag(), [s.command[1] for s in services if not s.is_ready()]) == (kept, 0, [])
+            return True
+
+        eventually(settled, patience, 1)
 
         def all_delivered():
             results = {record.key.decode(): json.loads(record.value) for record in consume(broker, "moodwire.scored")}

@@ -128,6 +128,12 @@ def test_replay_of_expired_posts_adds_nothing_and_a_gap_is_not_lost(database, re
     assert (count(database), rows(database, tables.offsets)) == (25, 1)
 
 
+def test_a_run_that_comes_twice_in_one_batch_is_stored(database, replica):
+    once = Batch([Arrival(Post("good", f"p{n}"), now(), ("source", n)) for n in range(5)], [Span("source", 0, 5)])
+    score_and_store(replica, Batch.joined([once, once]))
+    assert count(database) == 5
+
+
 def test_retention_goes_by_arrival_then_coarsens_then_forgets(database, replica):
     ingest(replica, [Post("tea", f"p{n}", None, NOON + n * MINUTE) for n in range(90)] + [Deletion("gone")])
     retention = Retention(7 * DAY, 50, 100 * DAY)

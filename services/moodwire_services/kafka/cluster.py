@@ -1,13 +1,13 @@
 """The brokers: how to reach them, and moodwire's topics on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, errors
 
 from moodwire.errors import InvalidInput
-from moodwire_services.errors import Unavailable
+from moodwire_services.errors import Unavailable, patiently
 from moodwire_services.settings import KafkaSettings
 
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
@@ -15,7 +15,9 @@ _CHECK_SECONDS = 2.0
 
 
 class Cluster:
-    def __init__(self, settings: KafkaSettings) -> None:
+    def __init__(self, settings: KafkaSettings, patience: float = 0) -> None:
+        """`patience` is how many seconds setting up may wait for brokers that are down."""
+        self.patience = patience
         if not settings.kafka:
             raise InvalidInput("this command needs --kafka HOST:PORT")
         self.settings, prefix = settings, settings.kafka_prefix
@@ -36,6 +38,9 @@ class Cluster:
 
     def ensure(self, *topics: str) -> None:
         """Creates those that are missing. One that exists needs no right to create."""
+        patiently(lambda: self._ensure(topics), self.patience)
+
+    def _ensure(self, topics: Sequence[str]) -> None:
         with self.reporting("Describe", topics), closing(KafkaAdminClient(**self.client_options)) as admin:
             for topic in topics:
                 (found,) = admin.describe_topics([topic])
@@ -58,7 +63,7 @@ class Cluster:
         return _CHECK_SECONDS
 
     @contextmanager
-    def reporting(self, right: str, topics: Any, group: str | None = None) -> Iterator[None]:
+    def reporting(self, right: str, topics: Sequence[str], group: str | None = None) -> Iterator[None]:
         """Says what went wrong in terms that an operator can act on."""
         try:
             yield
@@ -67,6 +72,8 @@ class Cluster:
         except errors.GroupAuthorizationFailedError as error:
             raise Unavailable(f"Kafka denied Read on the group {group}") from error
         except errors.KafkaError as error:
+            if "ClusterAuthorizationFailed" in str(error):  # how a producer hears that it may write nowhere
+                raise Unavailable(f"Kafka denied Write on the topic {' or '.join(topics)}") from error
             raise Unavailable(f"Kafka at {self.settings.kafka} failed: {error}") from error
 
     def _create(self, admin: Any, topic: str) -> None:

@@ -11,6 +11,7 @@ from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssi
 
 from moodwire.posts.times import parse_time
 from moodwire_services import metrics
+from moodwire_services.errors import patiently
 from moodwire_services.kafka.cluster import Cluster
 from moodwire_services.store.offsets import Span
 from moodwire_services.workers import Workers
@@ -53,9 +54,8 @@ class Consumer:
         self._committed: dict[TopicPartition, int] = {}
         self._checked_at = self._committed_at = 0.0
         self.has_partitions = False
-        with self._reporting():
-            self._consumer = self._connect()
-            self._consumer.subscribe(topics)
+        self._consumer = patiently(self._connect, cluster.patience)
+        self._consumer.subscribe(topics)
         workers.add(self._name, self._step, self._close)
 
     def _step(self) -> float:
@@ -115,20 +115,21 @@ class Consumer:
             self._consumer.close(autocommit=False, timeout_ms=_REQUEST_MS)
 
     def _connect(self) -> Any:
-        return KafkaConsumer(
-            **self._cluster.client_options,
-            group_id=self._group,
-            enable_auto_commit=False,
-            auto_offset_reset="earliest",
-            isolation_level="read_committed",
-            allow_auto_create_topics=False,
-            partition_assignment_strategy=(CooperativeStickyAssignor,),
-            session_timeout_ms=8_000,
-            heartbeat_interval_ms=1_000,
-            fetch_max_wait_ms=_POLL_MS,
-            fetch_max_bytes=8 * 1024 * 1024,
-            metrics_enabled=False,
-        )
+        with self._reporting():
+            return KafkaConsumer(
+                **self._cluster.client_options,
+                group_id=self._group,
+                enable_auto_commit=False,
+                auto_offset_reset="earliest",
+                isolation_level="read_committed",
+                allow_auto_create_topics=False,
+                partition_assignment_strategy=(CooperativeStickyAssignor,),
+                session_timeout_ms=8_000,
+                heartbeat_interval_ms=1_000,
+                fetch_max_wait_ms=_POLL_MS,
+                fetch_max_bytes=8 * 1024 * 1024,
+                metrics_enabled=False,
+            )
 
     def _reporting(self) -> Any:
         return self._cluster.reporting("Read", self._topics, self._group)

@@ -27,11 +27,15 @@ def feature_records(replica: Replica, batch: Batch, most_bytes: int) -> Iterator
     elif len(batch.arrivals) == 1:
         yield encode(Batch(batch.arrivals, batch.spans))  # the scorer will build the features
     else:
-        (span,), middle = batch.spans, len(batch.arrivals) // 2
-        _, cut = batch.arrivals[middle].position or ("", span.first)
-        # The first half claims only offsets that it holds in full: one record can hold many posts.
-        yield from feature_records(replica, Batch(batch.arrivals[:middle], [span._replace(past_last=cut)]), most_bytes)
-        yield from feature_records(replica, Batch(batch.arrivals[middle:], [span._replace(first=cut)]), most_bytes)
+        middle = len(batch.arrivals) // 2
+        last, first = ((arrival.position or ("", 0))[1] for arrival in batch.arrivals[middle - 1 : middle + 1])
+        # One source record can hold many posts. If the cut parts them, neither half claims its offset.
+        early = [span._replace(past_last=min(span.past_last, first)) for span in batch.spans]
+        late = [span._replace(first=max(span.first, first + (last == first))) for span in batch.spans]
+        for arrivals, spans in ((batch.arrivals[:middle], early), (batch.arrivals[middle:], late)):
+            yield from feature_records(
+                replica, Batch(arrivals, [s for s in spans if s.first < s.past_last]), most_bytes
+            )
 
 
 def encode(batch: Batch) -> bytes:

@@ -1,10 +1,13 @@
 """Producing, a batch at a time: nothing more is sent until the brokers have all of the last."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import orjson
 from kafka import KafkaProducer
+from kafka.errors import KafkaError
 
 from moodwire.posts.post import Event
 from moodwire.posts.records import as_record
@@ -25,26 +28,15 @@ class Outgoing(NamedTuple):
 class Producer:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        with cluster.reporting("Describe", []):
-            self._producer = KafkaProducer(
-                **cluster.client_options,
-                allow_auto_create_topics=False,
-                compression_type="zstd",
-                batch_size=128 * 1024,
-                linger_ms=200,  # `deliver` flushes; this only stops the sender from waking mid-batch
-                max_request_size=cluster.settings.kafka_record_bytes,
-                max_block_ms=5_000,
-                request_timeout_ms=8_000,
-                delivery_timeout_ms=(_DELIVERY_SECONDS - 5) * 1000,
-                metrics_enabled=False,
-            )
+        self._connecting = threading.Lock()
+        self._client: Any = None
 
     def deliver(self, topic: str, records: Iterable[Outgoing]) -> None:
         """Returns once every record is acknowledged."""
-        with self.cluster.reporting("Write", [topic]):
-            sent = [self._producer.send(topic, *record) for record in records]
+        with self.cluster.reporting("Write", [topic]), self._connected() as client:
+            sent = [client.send(topic, *record) for record in records]
             if sent:
-                self._producer.flush(_DELIVERY_SECONDS)
+                client.flush(_DELIVERY_SECONDS)
             for future in sent:
                 if not future.succeeded():
                     future.get(_DELIVERY_SECONDS)
@@ -60,7 +52,34 @@ class Producer:
         metrics.DEAD_LETTERS.inc(len(refused))
 
     def close(self) -> None:
-        self._producer.close(_DELIVERY_SECONDS)
+        if self._client:
+            with suppress(KafkaError):  # whatever is still unsent was never acknowledged
+                self._client.close(1)
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        """A client that has failed is replaced, because some errors leave an idempotent one refusing for good."""
+        with self._connecting:
+            client = self._client = self._client or KafkaProducer(
+                **self.cluster.client_options,
+                allow_auto_create_topics=False,
+                compression_type="zstd",
+                batch_size=128 * 1024,
+                linger_ms=200,  # `deliver` flushes; this only stops the sender from waking mid-batch
+                max_request_size=self.cluster.settings.kafka_record_bytes,
+                max_block_ms=5_000,
+                request_timeout_ms=8_000,
+                delivery_timeout_ms=(_DELIVERY_SECONDS - 5) * 1000,
+                metrics_enabled=False,
+            )
+        try:
+            yield client
+        except KafkaError:
+            with self._connecting:
+                if self._client is client:
+                    self.close()
+                    self._client = None
+            raise
 
     def _dead_letter(self, record: Any, reason: str) -> Outgoing:
         headers = {

@@ -1,6 +1,6 @@
 """Sending batches of events by REST or Kafka."""
 
-import logging
+import math
 import secrets
 import time
 from collections.abc import Iterator, Sequence
@@ -12,10 +12,8 @@ import orjson
 from moodwire.errors import InvalidInput, MoodwireError
 from moodwire.posts.post import Event
 from moodwire.posts.records import as_record
-from moodwire_services.errors import Unavailable
+from moodwire_services.errors import Unavailable, patiently
 from moodwire_services.settings import KafkaSettings
-
-log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 60
 _REQUEST_BYTES = 4 * 1024 * 1024
@@ -33,20 +31,10 @@ class Sender:
     def send(self, events: Sequence[Event]) -> None:
         for event in events:
             event.id = event.id or next(self._fresh_ids)
-        started = time.monotonic()
-        for attempt in count():
-            try:
-                self._deliver(events)
-            except Unavailable as error:
-                # A first batch that fails is more likely a wrong address than an outage.
-                patience = _PATIENCE_SECONDS if self._has_worked else 3
-                if time.monotonic() - started > patience and not (self._patient and self._has_worked):
-                    raise
-                log.log(logging.DEBUG if attempt else logging.WARNING, "%s; retrying", error)
-                time.sleep(min(0.25 * 2 ** min(attempt, 4), 3))
-            else:
-                self._has_worked = True
-                return
+        # A first batch that fails is more likely a wrong address than an outage.
+        patience = 3 if not self._has_worked else math.inf if self._patient else _PATIENCE_SECONDS
+        patiently(lambda: self._deliver(events), patience)
+        self._has_worked = True
 
     def _deliver(self, events: Sequence[Event]) -> None:
         raise NotImplementedError

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection, delete
 
+from moodwire_services.store.database import insert_many
 from moodwire_services.store.tables import offsets
 
 
@@ -21,17 +22,38 @@ def take_in(connection: Connection, spans: Iterable[Span]) -> dict[str, list[ran
 
     Runs are kept apart until they touch: a single high-water mark would lose what a reader skipped.
     """
-    replayed: dict[str, list[range]] = {}
+    offered: dict[str, list[range]] = {}
     for source, first, past_last in spans:
-        touching = (offsets.c.source == source) & (offsets.c.first <= past_last) & (offsets.c.past_last >= first)
-        removed = connection.execute(delete(offsets).where(touching).returning(offsets.c.first, offsets.c.past_last))
-        known = [range(*row) for row in removed]
-        if overlapping := [run for run in known if run.stop > first and run.start < past_last]:
-            replayed.setdefault(source, []).extend(overlapping)
-        runs = [*known, range(first, past_last)]
-        merged = {"first": min(run.start for run in runs), "past_last": max(run.stop for run in runs)}
-        connection.execute(insert(offsets), {"source": source, **merged})
-    return replayed
+        offered.setdefault(source, []).append(range(first, past_last))
+    if not offered:
+        return {}
+    # All are read before any is written: a batch may hold the same run twice, and the first is no replay.
+    before: dict[str, list[range]] = {source: [] for source in offered}
+    for source, first, past_last in connection.execute(
+        delete(offsets).where(offsets.c.source.in_(offered)).returning(offsets)
+    ):
+        before[source].append(range(first, past_last))
+    rows = [(source, run.start, run.stop) for source in offered for run in _merged(before[source] + offered[source])]
+    insert_many(connection, offsets, rows)
+    replayed = {
+        source: [run for run in before[source] if any(_overlap(run, new) for new in offered[source])]
+        for source in offered
+    }
+    return {source: runs for source, runs in replayed.items() if runs}
+
+
+def _overlap(one: range, other: range) -> bool:
+    return one.start < other.stop and other.start < one.stop
+
+
+def _merged(runs: list[range]) -> list[range]:
+    merged: list[range] = []
+    for run in sorted(runs, key=lambda run: run.start):
+        if merged and run.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(run.stop, merged[-1].stop))
+        else:
+            merged.append(run)
+    return merged
 
 
 def is_replay(replayed: dict[str, list[range]], position: tuple[str, int] | None) -> bool:

@@ -1,5 +1,7 @@
 """Judging whether a change to the head may be served."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,25 +9,41 @@ from moodwire.arrays import Floats, softmax
 from moodwire.learning.ftrl import Ftrl
 from moodwire.learning.lessons import Lessons
 
-# Harm is the rise in log loss on the reference posts.
-HARM_FROM_CREDIBLE_LABELS = 0.45
-HARM_FROM_DOUBTFUL_LABELS = 0.02
-_HOPELESS = 0.04  # a label to which the frozen model gives less than this
-_USUAL_HOPELESS_SHARE = 0.2
-SUSPICIOUS = 3.0
-_MOST_SUSPICION = 8.0
+MOST_HARM = 0.45  # the rise in log loss on the reference posts that credible labels may cause
+MOST_DOUBTFUL_DRIFT = 0.12  # how far doubtful labels may move those posts' logits
+
+_HOPELESS = 0.07  # a label to which the frozen model gives less than this
+# How much a label that agrees with the frozen model, misses it narrowly or is hopeless speaks against two honest
+# kinds of stream: every post labelled, and only mistakes corrected. Roughly log-likelihood ratios against chance.
+_EVIDENCE = ((-0.42, 2.5), (-0.03, -0.3), (0.97, -0.2))
+_SUSPICIOUS, _MOST_SUSPICION = 5.0, 12.0
+_MEMORY = 60  # labels
 
 
-def suspicion_after(suspicion: float, lessons: Lessons) -> float:
-    """A running sum that climbs while labels ignore their texts.
+@dataclass(frozen=True)
+class Trust:
+    """What the recent labels look like. Random or blanket labels ignore their texts, and so fit neither honest kind."""
 
-    A real correction is mostly a near miss, however one-sided the run. Random or blanket labels keep
-    landing where the frozen model is all but certain of something else.
-    """
-    chances = softmax(lessons.frozen)[np.arange(len(lessons)), lessons.labels]
-    for hopeless in (chances < _HOPELESS).tolist():
-        suspicion = min(max(suspicion + hopeless - _USUAL_HOPELESS_SHARE, 0), _MOST_SUSPICION)
-    return suspicion
+    against_full: float = 0
+    against_corrections: float = 0
+    mistakes: float = 0.4  # the share of recent labels that the frozen model got wrong
+
+    @property
+    def credible(self) -> bool:
+        return min(self.against_full, self.against_corrections) < _SUSPICIOUS
+
+    def after(self, lessons: Lessons) -> tuple["Trust", Floats]:
+        """Also the share of mistakes as it stood at each label."""
+        chances = softmax(lessons.frozen)
+        wrong = chances.argmax(1) != lessons.labels
+        kinds = wrong * (1 + (chances[np.arange(len(lessons)), lessons.labels] < _HOPELESS))
+        full, corrections, mistakes, history = self.against_full, self.against_corrections, self.mistakes, []
+        for kind in kinds.tolist():
+            full = min(max(full + _EVIDENCE[kind][0], 0), _MOST_SUSPICION)
+            corrections = min(max(corrections + _EVIDENCE[kind][1], 0), _MOST_SUSPICION)
+            mistakes += (bool(kind) - mistakes) / _MEMORY
+            history.append(mistakes)
+        return Trust(full, corrections, mistakes), np.array(history)
 
 
 class Examiner:
@@ -34,11 +52,18 @@ class Examiner:
         self._features, columns = np.unique(reference.rows.indices, return_inverse=True)
         shape = (len(reference), len(self._features))
         self._rows = csr_array((reference.rows.data, columns, reference.rows.indptr), shape=shape)
-        self._frozen_loss = self._loss(reference.frozen)
 
-    def harm(self, ftrl: Ftrl) -> float:
-        return self._loss(self._reference.frozen + self._rows @ ftrl.weights(self._features)) - self._frozen_loss
+    def shifts(self, ftrl: Ftrl) -> Floats:
+        """What the head adds to each reference post's logits."""
+        shifts: Floats = self._rows @ ftrl.weights(self._features)
+        return shifts
 
-    def _loss(self, logits: Floats) -> float:
-        chances = softmax(logits)[np.arange(len(logits)), self._reference.labels]
-        return float(-np.log(chances + 1e-9).sum() / max(len(logits), 1))
+    def harm(self, shifts: Floats) -> float:
+        right = np.arange(len(shifts)), self._reference.labels
+        before, after = (softmax(self._reference.frozen + added)[right] + 1e-9 for added in (0, shifts))
+        return float(np.log(before / after).sum() / max(len(shifts), 1))
+
+
+def drift(shifts: Floats, earlier: Floats) -> float:
+    """With no reference posts to go by, any change is too much."""
+    return float(np.sqrt(((shifts - earlier) ** 2).mean())) if len(shifts) else np.inf

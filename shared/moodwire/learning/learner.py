@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import vstack
 
-from moodwire.arrays import Floats, softmax
+from moodwire.arrays import Floats, Ints, softmax
 from moodwire.features.ngrams import BUCKETS
 from moodwire.learning import guard
 from moodwire.learning.ftrl import Ftrl, Rule
@@ -20,23 +20,28 @@ from moodwire.sentiment.model import Model
 
 BLOCK = 50
 RULE = Rule(l1=0.01, l2=0.05, rho1=0.5)
-_NGRAM_CEILING = 0.25
-_DENSE_CEILING = 0.03
+_RARE_CEILING, _DENSE_CEILING = 0.35, 0.01
+_COMMON_SHARE, _COMMON_POWER = 0.002, 0.55
 _REHEARSAL_WEIGHT = 0.5
+_USUAL_MISTAKES = 0.6
+_LEAST_BELIEF = 0.4
 _TAIL_LEEWAY = 2.0
+_MOST_DOUBTFUL_BLOCKS = 20
+
+Undo = tuple[Ints, Floats]  # some features, and their state before a block
 
 
-def ceilings(features: int) -> Floats:
-    """Every label moves every dense weight, so those take much smaller steps."""
-    return np.where(np.arange(features) < BUCKETS, _NGRAM_CEILING, _DENSE_CEILING)
+def ceilings(model: Model, features: int) -> Floats:
+    """The more posts a feature touches, the smaller its steps: a few labels can teach a new word, not "the"."""
+    ngrams = _RARE_CEILING / (1 + model.fusion.ngram_shares / _COMMON_SHARE) ** _COMMON_POWER
+    return np.append(ngrams, np.full(features - BUCKETS, _DENSE_CEILING))
 
 
 class HeadLearner:
     """The head is a function of the labels and their order alone, however they were batched.
 
-    Labels are judged in blocks. A block that harms the reference posts too much is undone, so the last good
-    head goes on serving and later labels build on that. Labels past the last whole block are learnt on trial,
-    so that a single correction shows at once.
+    Labels are judged in blocks. What fails is undone, so the last good head goes on serving and later labels build
+    on that. Labels past the last whole block are learnt on trial, so that a single correction shows at once.
     """
 
     def __init__(self, model: Model, rule: Rule = RULE) -> None:
@@ -47,8 +52,10 @@ class HeadLearner:
         examined = np.arange(len(reference)) // len(model.classes) % 2
         self._rehearsal = reference[np.flatnonzero(examined == 0)]
         self._examiner = guard.Examiner(reference[np.flatnonzero(examined)])
-        self._ftrl = Ftrl(ceilings(reference.rows.shape[1]), len(CLASSES), rule)
-        self._progress = Progress()
+        self._ftrl = Ftrl(ceilings(model, reference.rows.shape[1]), len(CLASSES), rule)
+        self._progress, self._trust = Progress(), guard.Trust()
+        self._credible_shifts = self._examiner.shifts(self._ftrl)
+        self._doubtful: list[Undo] = []  # the blocks learnt since the last credible one
         self._tail: list[Label] = []
 
     def learn(self, labels: Sequence[Label]) -> None:
@@ -57,53 +64,71 @@ class HeadLearner:
         if whole:
             lessons, self._tail = self._lessons(self._tail[:whole]), self._tail[whole:]
             for start in range(0, whole, BLOCK):
-                self._progress = self._attempt(lessons[start : start + BLOCK], 1)
+                self._learn_block(lessons[start : start + BLOCK])
 
     def head(self) -> Head:
         if not self._tail:
             return self._export(self._progress)
-        lessons = self._lessons(self._tail)
-        touched = np.union1d(lessons.rows.indices, self._rehearsal.rows.indices)
-        before = self._ftrl.state[touched]
-        head = self._export(self._attempt(lessons, _TAIL_LEEWAY))
-        self._ftrl.state[touched] = before
-        return head
+        progress, trust, undo = self._attempt(self._lessons(self._tail))
+        if self._passes(trust, _TAIL_LEEWAY):
+            head = self._export(replace(progress, held_back=progress.held_back and not trust.credible))
+            self._undo([undo])
+            return head
+        self._undo([undo])
+        return self._export(replace(progress, learnt=self._progress.learnt, held_back=True))
 
-    def _lessons(self, labels: Sequence[Label]) -> Lessons:
-        return prepare(self._model, [Post(one.text, topic=one.topic) for one in labels], [one.label for one in labels])
+    def _learn_block(self, lessons: Lessons) -> None:
+        self._progress, self._trust, undo = self._attempt(lessons)
+        self._doubtful.append(undo)
+        if not self._passes(self._trust, 1) or len(self._doubtful) > _MOST_DOUBTFUL_BLOCKS:
+            learnt = self._progress.learnt - BLOCK * len(self._doubtful)
+            self._progress = replace(self._progress, learnt=learnt, held_back=True)
+            self._undo(self._doubtful)
+            self._doubtful = []
+        elif self._trust.credible:
+            self._progress = replace(self._progress, held_back=False)
+            self._credible_shifts, self._doubtful = self._examiner.shifts(self._ftrl), []
 
-    def _attempt(self, lessons: Lessons, leeway: float) -> Progress:
-        progress, count = self._progress, len(lessons)
-        # Rehearsing the frozen model's own view of everyday posts stops a stream of nothing but mistakes
-        # from teaching that the model is always wrong.
-        known = len(self._rehearsal)
+    def _passes(self, trust: guard.Trust, leeway: float) -> bool:
+        shifts = self._examiner.shifts(self._ftrl)
+        if trust.credible:
+            return self._examiner.harm(shifts) <= guard.MOST_HARM
+        return guard.drift(shifts, self._credible_shifts) <= leeway * guard.MOST_DOUBTFUL_DRIFT
+
+    def _attempt(self, lessons: Lessons) -> tuple[Progress, guard.Trust, Undo]:
+        progress, count, known = self._progress, len(lessons), len(self._rehearsal)
+        trust, mistakes = self._trust.after(lessons)
+        # A long run of nothing but mistakes hides all the like posts that were right, so each label is believed
+        # only in part; else the head would learn that the model is always wrong.
+        belief = np.interp(mistakes, (_USUAL_MISTAKES, _USUAL_MISTAKES + 0.2), (1, _LEAST_BELIEF))[:, None]
+        targets = belief * np.eye(len(CLASSES))[lessons.labels] + (1 - belief) * softmax(lessons.frozen)
+        # Rehearsing the frozen model's own view of everyday posts keeps a domain's lessons in that domain.
         rehearsed = self._rehearsal[(progress.seen + np.arange(count if known else 0)) % max(known, 1)]
         order = np.argsort(np.concatenate([np.arange(count), np.arange(len(rehearsed))]), kind="stable")
         rows = vstack([lessons.rows, rehearsed.rows], format="csr")[order]
-        frozen = np.concatenate([lessons.frozen, rehearsed.frozen])[order]
-        targets = np.concatenate([np.eye(len(CLASSES))[lessons.labels], softmax(rehearsed.frozen)])[order]
         touched = np.unique(rows.indices)
-        before = self._ftrl.state[touched]
-        predicted = self._ftrl.learn(rows, frozen, targets, np.where(order < count, 1, _REHEARSAL_WEIGHT))
-
-        suspicion = guard.suspicion_after(progress.suspicion, lessons)
-        credible, harm = suspicion < guard.SUSPICIOUS, self._examiner.harm(self._ftrl)
-        if credible:
-            passed = harm <= max(guard.HARM_FROM_CREDIBLE_LABELS, progress.credible_harm)
-        else:
-            passed = bool(known) and harm <= progress.credible_harm + leeway * guard.HARM_FROM_DOUBTFUL_LABELS
-        if not passed:
-            self._ftrl.state[touched] = before
-        return replace(
+        undo = touched, self._ftrl.state[touched]
+        predicted = self._ftrl.learn(
+            rows,
+            np.concatenate([lessons.frozen, rehearsed.frozen])[order],
+            np.concatenate([targets, softmax(rehearsed.frozen)])[order],
+            np.where(order < count, 1, _REHEARSAL_WEIGHT),
+        )[order < count]
+        progress = replace(
             progress,
             seen=progress.seen + count,
-            learnt=progress.learnt + count * passed,
-            head_right=progress.head_right + int((predicted[order < count].argmax(1) == lessons.labels).sum()),
+            learnt=progress.learnt + count,
+            head_right=progress.head_right + int((predicted.argmax(1) == lessons.labels).sum()),
             frozen_right=progress.frozen_right + int((lessons.frozen.argmax(1) == lessons.labels).sum()),
-            held_back=not passed,
-            suspicion=suspicion,
-            credible_harm=harm if passed and credible else progress.credible_harm,
         )
+        return progress, trust, undo
+
+    def _undo(self, blocks: Sequence[Undo]) -> None:
+        for features, state in reversed(blocks):
+            self._ftrl.state[features] = state
+
+    def _lessons(self, labels: Sequence[Label]) -> Lessons:
+        return prepare(self._model, [Post(one.text, topic=one.topic) for one in labels], [one.label for one in labels])
 
     def _export(self, progress: Progress) -> Head:
         weights = self._ftrl.weights().astype(np.float32)

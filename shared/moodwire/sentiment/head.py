@@ -26,8 +26,6 @@ class Progress:
     head_right: int = 0  # of those seen, each predicted just before it was learnt
     frozen_right: int = 0
     held_back: bool = False  # whether the latest labels were
-    suspicion: float = 0
-    credible_harm: float = 0
 
 
 @dataclass(frozen=True)

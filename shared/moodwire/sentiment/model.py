@@ -25,6 +25,7 @@ class Fusion:
     """The n-gram model and its stacker. Stacker rows are for whole posts, then for targets."""
 
     ngram_weights: Floats  # [bucket, class]
+    ngram_shares: Floats  # [bucket]: of the training posts that have it
     mix: Floats  # [2, (BiLSTM, n-grams)]
     bias: Floats  # [2, class]; a class that the model lacks has a bias far below zero
 

@@ -21,7 +21,7 @@ from moodwire.sentiment.network import TWEET_WINDOW
 from moodwire.training import starts, words
 from moodwire.training.examples import Example, balanced, encode
 from moodwire.training.export import read_network, write_card, write_model
-from moodwire.training.fusion import fit_ngrams, fit_stacker
+from moodwire.training.fusion import fit_ngrams, fit_stacker, ngram_shares
 from moodwire.training.network import TopicAttentionLSTM
 from moodwire.training.student import Schedule, fit_network
 
@@ -55,7 +55,7 @@ def train_model(
     _, ngram_weights = fit_ngrams(examples, epochs=4)
     stacker = fit_stacker(logits, validation.ngrams @ ngram_weights, validation, classes)
 
-    write_model(folder, vocabulary, network, Fusion(ngram_weights, *stacker))
+    write_model(folder, vocabulary, network, Fusion(ngram_weights, ngram_shares(examples), *stacker))
     card = {
         "name": folder.resolve().name,
         "language": vocabulary.language,

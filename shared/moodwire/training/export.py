@@ -44,7 +44,12 @@ def write_model(folder: Path, vocabulary: Vocabulary, network: TopicAttentionLST
     weights = {name.removeprefix("network."): value.numpy() for name, value in quantised.state_dict().items()}
     del weights["embedding.weight"]
     save_file(weights, folder / "network.safetensors")
-    arrays = {"ngram_weights": fusion.ngram_weights.astype(np.float16), "mix": fusion.mix, "bias": fusion.bias}
+    arrays = {
+        "ngram_weights": fusion.ngram_weights.astype(np.float16),
+        "ngram_shares": fusion.ngram_shares.astype(np.float16),
+        "mix": fusion.mix,
+        "bias": fusion.bias,
+    }
     save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / "fusion.safetensors")
     for path in folder.glob("*.safetensors"):
         path.chmod((folder / "network.onnx").stat().st_mode)  # safetensors writes for its owner alone

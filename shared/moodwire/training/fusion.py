@@ -42,6 +42,12 @@ def fit_ngrams(train: Encoded, epochs: int = 2) -> tuple[Floats, Floats]:
         return bag.weight.detach().numpy(), output(bag.weight).numpy()
 
 
+def ngram_shares(train: Encoded) -> Floats:
+    drawn = np.repeat(train.chances, np.diff(train.ngrams.indptr))
+    shares: Floats = np.bincount(train.ngrams.indices, drawn, BUCKETS) / train.chances.sum()
+    return shares
+
+
 def fit_stacker(bilstm: Floats, ngram: Floats, held_out: Encoded, classes: Ints) -> tuple[Floats, Floats]:
     """Each model's weight and each class's bias, for whole posts and for targets.
 

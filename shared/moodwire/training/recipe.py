@@ -25,7 +25,7 @@ from moodwire.training.corpus import TRAIN_SETS, Document, labelled_documents, p
 from moodwire.training.examples import Encoded, Example, balanced, encode
 from moodwire.training.exercises import Exercises, identity_aliases
 from moodwire.training.export import write_card, write_model
-from moodwire.training.fusion import fit_ngrams, fit_stacker
+from moodwire.training.fusion import fit_ngrams, fit_stacker, ngram_shares
 from moodwire.training.labeller import Labeller, load_teacher
 from moodwire.training.network import TopicAttentionLSTM
 from moodwire.training.runtime import console, progress
@@ -158,7 +158,7 @@ class Recipe:
         logits = fit_network(network, known, train, held_out, schedule)
         _, ngram_weights = fit_ngrams(train)
         stacker = fit_stacker(logits, held_out.ngrams @ ngram_weights, held_out, np.arange(len(CLASSES)))
-        write_model(folder, self.vocabulary, network, Fusion(ngram_weights, *stacker))
+        write_model(folder, self.vocabulary, network, Fusion(ngram_weights, ngram_shares(train), *stacker))
         card = {
             "name": "en-1",
             "language": "en",
