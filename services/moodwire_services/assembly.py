@@ -1,8 +1,8 @@
-"""The four ways to run: everything in one process, or one of three services. They share every part."""
+"""A running process, and the parts of it that need no broker. `kafka_assembly` has the rest."""
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -17,21 +17,20 @@ from moodwire.sentiment.model import Model
 from moodwire_services import metrics
 from moodwire_services.demo.story import Story
 from moodwire_services.errors import patiently
-from moodwire_services.featurizer import service as featurizer
+from moodwire_services.featurizer.topic_learning import TopicLearning
+from moodwire_services.gateway.posts import Inlet
 from moodwire_services.gateway.service import add_gateway
-from moodwire_services.kafka.cluster import Cluster
-from moodwire_services.kafka.producing import Producer
 from moodwire_services.logs import configure_logs
 from moodwire_services.replica import Replica
-from moodwire_services.scorer import service as scorer
-from moodwire_services.settings import KafkaSettings, ServiceSettings, StoreSettings
+from moodwire_services.scorer.housekeeping import keep_house
+from moodwire_services.settings import ServiceSettings, StoreSettings
 from moodwire_services.stages import ingest
 from moodwire_services.store.database import Database
 from moodwire_services.store.retention import Retention
 from moodwire_services.store.watch import save_term
 from moodwire_services.web import server
 from moodwire_services.web.app import base_app
-from moodwire_services.workers import Workers
+from moodwire_services.workers import WARM_UP_AFTER, Workers
 
 log = logging.getLogger(__name__)
 
@@ -46,14 +45,13 @@ class Process:
     replica: Replica
     workers: Workers
     app: FastAPI
-    producer: Producer | None
+    patience: float  # seconds to wait, while starting, for a store or broker that is down
+    closing: ExitStack
     address: str
 
 
 @contextmanager
-def running(
-    role: str, settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings, reader: RecordReader
-) -> Iterator[Process]:
+def running(role: str, settings: ServiceSettings, store: StoreSettings, reader: RecordReader) -> Iterator[Process]:
     """Gives a process to add parts to, then runs it until a signal."""
     configure_logs()
     retention = Retention(
@@ -65,7 +63,6 @@ def running(
         raise InvalidInput("--webhook must be an http:// or https:// URL")
     # A person who starts `serve` wants to hear of a wrong address; a replica should outwait a restart.
     patience = 0 if role == "serve" else _REPLICA_PATIENCE
-    cluster = Cluster(kafka, patience) if kafka.kafka or role != "serve" else None
     with ExitStack() as stack:
         listener = stack.enter_context(server.listen(settings))
         model = Model.load(settings.model)
@@ -75,30 +72,27 @@ def running(
         for term in Watchlist(map(WatchTerm.parse, settings.watch or ()), model.lexicon).terms:
             save_term(database, term)
         replica, workers = Replica(database, model, scores=role != "featurizer"), Workers()
-        threading.Thread(target=model.lexicon.compile, daemon=True).start()
+        compiling = threading.Timer(WARM_UP_AFTER, model.lexicon.compile)
+        compiling.daemon = True
         workers.add("reading the store", replica.refresh)
-        producer = stack.enter_context(closing(Producer(cluster))) if cluster else None
         app, address = base_app(settings, replica, workers), server.address_of(listener)
-        yield Process(settings, retention, reader, replica, workers, app, producer, address)
+        yield Process(settings, retention, reader, replica, workers, app, patience, stack, address)
         log.info("%s is listening on %s", role, address)
+        compiling.start()
         server.run(app, listener, workers)
         log.info("%s has stopped", role)
 
 
-def add_everything(p: Process) -> None:
-    if producer := p.producer:
-        producer.cluster.ensure(producer.cluster.scored)
-        featurizer.consume_posts(
-            p.replica,
-            p.workers,
-            producer,
-            p.reader,
-            lambda batches: scorer.score_and_deliver(p.replica, producer, (batch for _, batch in batches)),
-        )
-        scorer.consume_feedback(p.replica, p.workers, producer)
-    featurizer.learn_topics(p.replica, p.workers, None)
-    scorer.keep_house(p.replica, p.workers, p.retention, p.settings.webhook, None)
-    add_gateway_service(p)
+def add_topic_learning(p: Process, is_learner: Callable[[], bool] = lambda: True) -> None:
+    p.workers.add("learning topics", TopicLearning(p.replica, is_learner).step, vital=False)
+
+
+def add_housekeeping(p: Process, is_learner: Callable[[], bool] = lambda: True) -> None:
+    keep_house(p.replica, p.workers, p.retention, p.settings.webhook, is_learner)
+
+
+def add_routes(p: Process, inlet: Inlet | None = None) -> None:
+    add_gateway(p.app, p.replica, p.workers, p.reader, inlet or partial(ingest, p.replica))
 
 
 def add_demo(p: Process) -> None:
@@ -114,32 +108,3 @@ def add_demo(p: Process) -> None:
         return 0.25
 
     p.workers.add("feeding the demo", feed)
-
-
-def add_featurizer_service(p: Process) -> None:
-    producer = _producer(p)
-    featurizer.consume_posts(
-        p.replica, p.workers, producer, p.reader, featurizer.to_features_topic(p.replica, producer)
-    )
-    featurizer.learn_topics(p.replica, p.workers, producer)
-
-
-def add_scorer_service(p: Process) -> None:
-    scorer.consume_features(p.replica, p.workers, _producer(p))
-    token = scorer.consume_feedback(p.replica, p.workers, _producer(p))
-    scorer.keep_house(p.replica, p.workers, p.retention, p.settings.webhook, token)
-
-
-def add_gateway_service(p: Process) -> None:
-    """With a broker, posts that come by REST join the stream there, so that they too reach `scored`."""
-    if producer := p.producer:
-        producer.cluster.ensure(producer.cluster.tweets)
-        p.workers.add("reaching Kafka", partial(producer.cluster.check, producer.cluster.tweets))
-    inlet = partial(producer.publish, producer.cluster.tweets) if producer else partial(ingest, p.replica)
-    add_gateway(p.app, p.replica, p.workers, p.reader, inlet)
-
-
-def _producer(p: Process) -> Producer:
-    if p.producer is None:
-        raise InvalidInput("this command needs --kafka HOST:PORT")
-    return p.producer

@@ -1,7 +1,8 @@
 """The stream's two stages. `serve` calls one after the other; a cluster puts Kafka between them."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from moodwire.features.featurizer import Features
@@ -13,6 +14,9 @@ from moodwire_services import metrics
 from moodwire_services.replica import Replica
 from moodwire_services.store.offsets import Span
 from moodwire_services.store.posts import Arrival, store_arrivals
+
+_ENOUGH_POSTS = 500
+_SCORING = ThreadPoolExecutor(1, "scoring")
 
 
 @dataclass
@@ -47,23 +51,42 @@ def featurize(replica: Replica, batch: Batch) -> Features:
     return batch.features
 
 
-def score_and_store(replica: Replica, batch: Batch) -> list[tuple[str, bytes]]:
-    """Gives what belongs on `scored`, by id."""
-    features = featurize(replica, batch)
-    with metrics.INFERENCE_SECONDS.time():
-        results = replica.analyzer.scorer(batch.posts, features)
-    answers = store_arrivals(replica.database, batch.arrivals, results, batch.spans)
-    if batch.arrivals:
-        metrics.STORED_SECONDS.observe((now() - min(arrival.arrived_at for arrival in batch.arrivals)) / SECOND)
-    _count(results)
-    return answers
+def score_and_store(replica: Replica, batches: Iterable[Batch]) -> Iterator[tuple[str, bytes]]:
+    """Yields what belongs on `scored`, by id, once it is stored.
+
+    The next batch is scored while this one is stored and sent; the network and the store both let go of the GIL.
+    """
+
+    def score(batch: Batch) -> list[Result]:
+        features = featurize(replica, batch)
+        with metrics.INFERENCE_SECONDS.time():
+            return replica.analyzer.scorer(batch.posts, features)
+
+    batches = list(_in_good_sizes(batches))
+    scored = _SCORING.map(score, batches) if len(batches) > 1 else map(score, batches)
+    for batch, results in zip(batches, scored, strict=True):
+        answers = store_arrivals(replica.database, batch.arrivals, results, batch.spans)
+        if batch.arrivals:
+            metrics.STORED_SECONDS.observe((now() - min(arrival.arrived_at for arrival in batch.arrivals)) / SECOND)
+        _count(results)
+        yield from answers
 
 
 def ingest(replica: Replica, events: Sequence[Event]) -> None:
     """Both stages, for posts that come with no broker."""
-    for some in batched(events):
-        moment = now()
-        score_and_store(replica, Batch([Arrival(event, moment) for event in some]))
+    moment = now()
+    deque(score_and_store(replica, (Batch([Arrival(event, moment) for event in some]) for some in batched(events))), 0)
+
+
+def _in_good_sizes(batches: Iterable[Batch]) -> Iterator[Batch]:
+    waiting: list[Batch] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(len(part.arrivals) for part in waiting) >= _ENOUGH_POSTS:
+            yield Batch.joined(waiting)
+            waiting = []
+    if waiting:
+        yield Batch.joined(waiting)
 
 
 def _count(results: Sequence[Result]) -> None:

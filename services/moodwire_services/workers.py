@@ -12,6 +12,7 @@ from moodwire.errors import MoodwireError
 log = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
+WARM_UP_AFTER = 0.5  # seconds; what only makes later work quicker waits until the server answers
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 3.0
 _REPORT_SECONDS = 30
 _DRAIN_SECONDS = 20

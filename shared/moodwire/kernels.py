@@ -15,6 +15,8 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _WORTH_COMPILING = 400_000  # characters; as long interpreted as loading the compiled code takes
+# Without reference counts (`_nrt`), passing arrays between helpers costs nothing.
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
 _helpers: list[Callable[..., Any]] = []
 _compiling = threading.Lock()
 
@@ -45,9 +47,8 @@ class Kernel:
             from numba.extending import register_jitable
 
             while _helpers:
-                register_jitable(_nrt=False)(_helpers.pop())  # type: ignore[no-untyped-call]
-            # Without reference counts, passing arrays between helpers costs nothing.
-            compiled: Callable[..., int] = self._compiled or njit(cache=True, nogil=True, _nrt=False)(self._function)
+                register_jitable(_nrt=False)(_helpers.pop())
+            compiled: Callable[..., int] = self._compiled or njit(**_OPTIONS)(self._function)
             result = compiled(*arguments)
             self._compiled = compiled
         return result

@@ -75,6 +75,7 @@ FORMS = {
     "tweets.js": f"window.YTD.tweets.part0 = {json.dumps(ARCHIVE, indent=2)}".encode(),
     "a.csv": table().encode(),
     "table.txt": table("\t").encode("utf-16"),
+    "fenced.csv": f"```csv\n{table()}```\n".replace("\n2,", "\n2.0,").encode(),
     "A.TSV": table("\t").encode(),
     "semicolons.csv": ("sep=;\n" + table(";")).encode("utf-8-sig"),
     "windows.csv": table().encode("cp1252"),

@@ -48,7 +48,7 @@ def test_compiled_rule_matches_the_equations(adamdelta):
     rng, rule = np.random.default_rng(0), Rule(adamdelta, l1=0.8, l2=0.1)
     rows = rng.normal(size=(200, 30)) * (rng.random((200, 30)) < np.linspace(0.01, 0.4, 30))
     labels = rows[:, -3:].argmax(1)
-    ftrl = Ftrl(np.full(30, 0.5), 3, rule)
+    ftrl = Ftrl(np.full(30, 0.5), 3, rule, np.float64)
     learn(ftrl, rows, labels)
     samples = [({i: row[i] for i in np.flatnonzero(row)}, label) for row, label in zip(rows, labels, strict=True)]
     assert ftrl.weights() == pytest.approx(transcription(samples, 30, 3, rule, 0.5), abs=1e-7)

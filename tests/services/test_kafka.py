@@ -126,6 +126,6 @@ def test_feature_records_fit_the_limit_and_are_rebuilt_for_another_model(model, 
     assert decode(records[0], replica.fingerprint).features is not None
     assert decode(records[0], "another").features is None
     batches = [decode(record, replica.fingerprint if n % 2 else "another") for n, record in enumerate(records)]
-    results = [json.loads(document) for batch in batches for _, document in score_and_store(replica, batch)]
+    results = [json.loads(document) for batch in batches for _, document in score_and_store(replica, [batch])]
     assert [r["score"] for r in results] == pytest.approx([r["score"] for r in replica.analyzer.score(texts)], abs=1e-3)
     assert replica.database.counter("posts") == len(texts)

@@ -51,7 +51,7 @@ def rows(database, table):
 
 def from_kafka(replica, first, past_last):
     arrivals = [Arrival(Post("good", f"p{n}"), now(), ("source", n)) for n in range(first, past_last)]
-    return score_and_store(replica, Batch(arrivals, [Span("source", first, past_last)]))
+    return list(score_and_store(replica, [Batch(arrivals, [Span("source", first, past_last)])]))
 
 
 def test_migrations_build_the_schema_in_the_code(database):
@@ -106,7 +106,7 @@ def test_counts_match_the_posts_whatever_the_order(database, replica):
 def test_a_resent_post_is_answered_with_what_is_stored(replica):
     events = [Post("good", "a"), Post("bad", "a"), Deletion("b"), Post("late", "b")]
     answers = [
-        orjson.loads(document) for _, document in score_and_store(replica, Batch([Arrival(e, now()) for e in events]))
+        orjson.loads(document) for _, document in score_and_store(replica, [Batch([Arrival(e, now()) for e in events])])
     ]
     assert [answer.get("text", "deleted") for answer in answers] == ["good", "good", "deleted", "deleted"]
 
@@ -130,8 +130,7 @@ def test_replay_of_expired_posts_adds_nothing_and_a_gap_is_not_lost(database, re
 
 def test_a_run_that_comes_twice_in_one_batch_is_stored(database, replica):
     once = Batch([Arrival(Post("good", f"p{n}"), now(), ("source", n)) for n in range(5)], [Span("source", 0, 5)])
-    score_and_store(replica, Batch.joined([once, once]))
-    assert count(database) == 5
+    assert (len(list(score_and_store(replica, [once, once]))), count(database)) == (10, 5)
 
 
 def test_retention_goes_by_arrival_then_coarsens_then_forgets(database, replica):

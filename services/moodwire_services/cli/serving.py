@@ -29,8 +29,15 @@ def serve(
         if demo:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="moodwire-demo-"))
             store = replace(store, data_dir=Path(folder), max_posts=min(store.max_posts, 200_000))
-        with assembly.running("serve", settings, store, kafka, RecordReader(reading.as_fields())) as process:
-            assembly.add_everything(process)
+        with assembly.running("serve", settings, store, RecordReader(reading.as_fields())) as process:
+            assembly.add_topic_learning(process)
+            assembly.add_housekeeping(process)
+            if kafka.kafka:
+                from moodwire_services import kafka_assembly
+
+                kafka_assembly.add_all_three(process, kafka_assembly.connect(process, kafka))
+            else:
+                assembly.add_routes(process)
             if demo:
                 assembly.add_demo(process)
                 print(_WELCOME.format(address=process.address), file=sys.stderr, flush=True)
@@ -46,26 +53,26 @@ moodwire is streaming invented, model-written posts into a throwaway store.
 
 def featurizer(settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings, reading: FieldFlags) -> None:
     """Reads posts from Kafka, builds their features and learns topics."""
-    from moodwire_services import assembly
+    from moodwire_services import assembly, kafka_assembly
 
-    with assembly.running("featurizer", settings, store, kafka, RecordReader(reading.as_fields())) as process:
-        assembly.add_featurizer_service(process)
+    with assembly.running("featurizer", settings, store, RecordReader(reading.as_fields())) as process:
+        kafka_assembly.add_featurizer(process, kafka_assembly.connect(process, kafka))
 
 
 def scorer(settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings) -> None:
     """Scores and stores posts, learns from feedback and raises alerts."""
-    from moodwire_services import assembly
+    from moodwire_services import assembly, kafka_assembly
 
-    with assembly.running("scorer", settings, store, kafka, RecordReader()) as process:
-        assembly.add_scorer_service(process)
+    with assembly.running("scorer", settings, store, RecordReader()) as process:
+        kafka_assembly.add_scorer(process, kafka_assembly.connect(process, kafka))
 
 
 def gateway(settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings, reading: FieldFlags) -> None:
     """Answers queries, serves the live page and passes posts to Kafka."""
-    from moodwire_services import assembly
+    from moodwire_services import assembly, kafka_assembly
 
-    with assembly.running("gateway", settings, store, kafka, RecordReader(reading.as_fields())) as process:
-        assembly.add_gateway_service(process)
+    with assembly.running("gateway", settings, store, RecordReader(reading.as_fields())) as process:
+        kafka_assembly.add_gateway(process, kafka_assembly.connect(process, kafka))
 
 
 def rescore(store: StoreSettings, model: ModelOption = None) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
@@ -25,8 +26,10 @@ _PAGE_HEADERS = {
 
 
 def add_gateway(app: FastAPI, replica: Replica, workers: Workers, reader: RecordReader, inlet: Inlet) -> None:
+    scoring = scoring_routes(replica, reader)
+    app.state.express.update({("POST", route.path): route for route in scoring.routes if isinstance(route, APIRoute)})
     for router in (
-        scoring_routes(replica, reader),
+        scoring,
         post_routes(replica, reader, inlet),
         insight_routes(replica),
         topic_routes(replica),

@@ -9,6 +9,7 @@ from typing import Any
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
 
+from moodwire.posts.batches import batched
 from moodwire.posts.times import parse_time
 from moodwire_services import metrics
 from moodwire_services.errors import patiently
@@ -17,6 +18,7 @@ from moodwire_services.store.offsets import Span
 from moodwire_services.workers import Workers
 
 _POLL_MS = 200
+_RECORDS_A_RUN = 600
 _CHECK_SECONDS = 2
 _COMMIT_SECONDS = 0.5
 _REQUEST_MS = 4_000
@@ -44,7 +46,7 @@ class Consumer:
         group: str,
         topics: Sequence[str],
         handle: Callable[[Sequence[Run]], None],
-        most_records: int = 1_000,
+        most_records: int = 3_000,
         may_start: Callable[[], bool] = lambda: True,
     ) -> None:
         self._cluster, self._workers, self._handle, self._may_start = cluster, workers, handle, may_start
@@ -68,7 +70,7 @@ class Consumer:
         self.has_partitions = bool(assigned)
         self._done = {partition: offset for partition, offset in self._done.items() if partition in assigned}
         if polled:
-            runs = [self._run(partition, records) for partition, records in polled.items()]
+            runs = [run for partition, records in polled.items() for run in self._runs(partition, records)]
             # 2. Handle this very batch until it works: the position has moved on, so a new poll would skip it.
             self._workers.insist(self._name, lambda: self._handle(runs))
             self._done |= {partition: records[-1].offset + 1 for partition, records in polled.items()}
@@ -80,13 +82,15 @@ class Consumer:
                 self._check_lag(assigned)
         return 0
 
-    def _run(self, partition: TopicPartition, records: Sequence[Any]) -> Run:
+    def _runs(self, partition: TopicPartition, records: Sequence[Any]) -> Iterator[Run]:
         if records[0].offset < self._done.get(partition, 0):  # the topic may have been made anew
             self._workers.insist(self._name, lambda: self._cluster.ensure(partition.topic))
         source = f"{partition.topic}.{self._cluster.topic_ids[partition.topic]}-{partition.partition}"
         # Compaction and transactions leave gaps; what lies between two polls is accounted for too.
         first = min(records[0].offset, self._done.get(partition, records[0].offset))
-        return Run(Span(source, first, records[-1].offset + 1), partition.partition, records)
+        for some in batched(records, _RECORDS_A_RUN):
+            yield Run(Span(source, first, some[-1].offset + 1), partition.partition, some)
+            first = some[-1].offset + 1
 
     def _commit(self) -> None:
         self._committed_at = time.monotonic()

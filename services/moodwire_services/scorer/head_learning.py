@@ -1,12 +1,14 @@
 """The one head learner. It follows the feedback log, and numbers each snapshot by its place there."""
 
 import logging
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from moodwire.learning.labels import Label
 from moodwire_services.replica import Replica
 from moodwire_services.store import feedback, snapshots
+from moodwire_services.workers import WARM_UP_AFTER
 
 if TYPE_CHECKING:
     from moodwire.learning.learner import HeadLearner
@@ -23,6 +25,7 @@ class HeadLearning:
     def __init__(self, replica: Replica, is_learner: Callable[[], bool]) -> None:
         self._replica, self._is_learner = replica, is_learner
         self._learner: HeadLearner | None = None
+        self._warm_at = time.monotonic() + WARM_UP_AFTER
         self._reached = 0  # in the log
         self._withdrawals_known = 0
 
@@ -31,7 +34,8 @@ class HeadLearning:
         if not self._is_learner():
             return _POLL_SECONDS
         newest = database.counter(feedback.LOG)
-        if self._learner and self._reached == newest:
+        is_early = self._replica.head_number == newest and time.monotonic() < self._warm_at
+        if is_early or (self._learner and self._reached == newest):
             return _POLL_SECONDS
         # Taken out while it works, so that a failure cannot leave it half-way through a step.
         learner, self._learner = self._learner, None

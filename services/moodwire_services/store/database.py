@@ -130,7 +130,7 @@ def _sqlite_engine(data_dir: Path) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-12000;"
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-6000;"
             "PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;"
         )
 

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -19,12 +20,16 @@ from moodwire_services.web.answers import Json, refusal
 from moodwire_services.web.guard import Guard
 from moodwire_services.workers import Workers
 
+_EXPLAINED = (InvalidInput, Unavailable, HTTPException, RequestValidationError)
+
 
 def base_app(settings: ServiceSettings, replica: Replica, workers: Workers) -> FastAPI:
     app = FastAPI(title="moodwire", version=version("moodwire"), redoc_url=None, default_response_class=Json)
+    app.state.express = {}
+    app.add_middleware(_Express, routes=app.state.express)
     app.add_middleware(Guard, api_key=settings.api_key, read_key=settings.read_key)
     app.add_middleware(_Timing)
-    for kind in (InvalidInput, Unavailable, HTTPException, RequestValidationError):
+    for kind in _EXPLAINED:
         app.add_exception_handler(kind, _explain)
 
     @app.get("/healthz", tags=["operations"])
@@ -60,6 +65,24 @@ async def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, Unavailable):
         return refusal(503, str(error), {"Retry-After": "2"})
     return refusal(422, str(error))
+
+
+class _Express:
+    """Calls a hot route's handler directly: FastAPI's routing costs as much as scoring a post."""
+
+    def __init__(self, app: ASGIApp, routes: dict[tuple[str, str], APIRoute]) -> None:
+        self._app, self._routes = app, routes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or not (route := self._routes.get((scope["method"], scope["path"]))):
+            return await self._app(scope, receive, send)
+        scope["route"], request = route, Request(scope, receive)
+        try:
+            response = await route.endpoint(request)
+        except _EXPLAINED as error:
+            response = await _explain(request, error)
+        await response(scope, receive, send)
+        return None
 
 
 class _Timing:

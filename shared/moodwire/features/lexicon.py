@@ -1,6 +1,5 @@
 """A vocabulary made ready to read texts."""
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
@@ -25,7 +24,7 @@ class Lexicon:
         self.vocabulary = vocabulary
         self.cleaner = Cleaner(vocabulary.counts, vocabulary.language)
         self._term_rows = {term: row for row, term in enumerate(vocabulary.terms, 1)}
-        self._highest_idf = float(vocabulary.idf.max())
+        self._usual_shares: list[float] = np.exp(-np.append(vocabulary.idf.max(), vocabulary.idf)).tolist()
         self._line_terms = WordCache(self._find_terms, 25_000)
         self._words = self._word_table()
 
@@ -51,8 +50,7 @@ class Lexicon:
 
     def usual_share(self, term: str) -> float:
         """The share of everyday posts that have this term."""
-        row = self._term_rows.get(term)
-        return math.exp(-(self.vocabulary.idf[row - 1] if row else self._highest_idf))
+        return self._usual_shares[self._term_rows.get(term, 0)]
 
     def _find_terms(self, line: str) -> Terms:
         unit = Unit.of_line(line)

@@ -26,7 +26,7 @@ def find_delimiter(head: Sequence[str], fields: Fields) -> tuple[str, int] | Non
 
 
 def delimited_records(lines: Iterable[str], fields: Fields) -> Numbered:
-    lines = iter(lines)
+    lines = ("\n" if line.rstrip() in ("```", "```csv", "```tsv") else line for line in lines)  # pasted from a chat
     head = list(islice(lines, HEADER_WITHIN))
     delimiter, width = find_delimiter(head, fields) or (max(_DELIMITERS, key="".join(head[:1]).count), 0)
     delimiter = _NO_DELIMITER if width == 1 and delimiter not in "".join(head[:1]) else delimiter

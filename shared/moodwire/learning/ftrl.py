@@ -72,10 +72,10 @@ def _learn(state: Any, ceilings: Any, rule: Rule, rows: Any, logits: Any, target
 class Ftrl:
     """Logistic regression that starts at zero and adds to given logits."""
 
-    def __init__(self, ceilings: Floats, classes: int, rule: Rule) -> None:
+    def __init__(self, ceilings: Floats, classes: int, rule: Rule, precision: type = np.float32) -> None:
         """`ceilings` caps each feature's rate."""
         self._ceilings, self._rule = ceilings.astype(np.float64), rule
-        self.state = np.zeros((len(ceilings), classes, STATE))
+        self.state: Floats = np.zeros((len(ceilings), classes, STATE), precision)
 
     def weights(self, features: Ints | slice = slice(None)) -> Floats:
         return self.state[features, :, WEIGHT]

@@ -57,6 +57,7 @@ class HeadLearner:
         self._credible_shifts = self._examiner.shifts(self._ftrl)
         self._doubtful: list[Undo] = []  # the blocks learnt since the last credible one
         self._tail: list[Label] = []
+        self._ftrl.learn(reference.rows[:0], reference.frozen[:0], reference.frozen[:0], np.zeros(0))  # compiles
 
     def learn(self, labels: Sequence[Label]) -> None:
         self._tail += labels

@@ -87,7 +87,7 @@ class RecordReader:
                 post.text = checked_text(_cell_text(value) if is_row else value)
             elif value is not None and not (is_row and _is_no_value(role, value)):
                 try:
-                    self._set(post, role, value)
+                    self._set(post, role, value, is_row)
                 except InvalidInput as error:
                     if role not in layout.guessed or isinstance(error, AmbiguousInput):
                         raise
@@ -98,8 +98,10 @@ class RecordReader:
             post.meta = checked_meta(meta)
         return post
 
-    def _set(self, post: Post, role: str, value: Any) -> None:
-        if role not in ("created_at", "edited_at"):
+    def _set(self, post: Post, role: str, value: Any, is_row: bool) -> None:
+        if role == "id" and isinstance(value, str) and value.endswith(".0") and value[:-2].isdecimal() and is_row:
+            post.id = checked_name(value[:-2], role)  # as pandas writes a column of whole numbers that has a gap
+        elif role not in ("created_at", "edited_at"):
             setattr(post, role, checked_name(value, role))
         elif value != "":
             setattr(post, "version" if role == "edited_at" else role, parse_time(value, role, self.fields.day_first))

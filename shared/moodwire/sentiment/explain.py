@@ -37,7 +37,11 @@ def explain(post: Post, result: Result, featurizer: Featurizer, scorer: Scorer) 
         lost: Floats = odds[0] - odds[1:]
         return lost
 
-    spans = list(_spans(post.text, featurizer))
+    # Taking the topic's own words out would change the question, not the answer.
+    own = {word.lstrip("#@$").casefold() for word in (result["topic"] or "").split()}
+    spans = [
+        span for span in _spans(post.text, featurizer) if post.text[slice(*span)].lstrip("#@$").casefold() not in own
+    ]
     # A long post is narrowed to its telling stretches first, so that the work stays near linear.
     while len(spans) > _WORDS_TRIED_SINGLY:
         size = -(-len(spans) // _GROUPS)

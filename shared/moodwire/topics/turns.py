@@ -1,9 +1,10 @@
 """Finding where a subject's mood turns against its own baseline."""
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr, xlogy
 
 from moodwire.arrays import Floats, Ints, offsets_of
 from moodwire.posts.times import DAY, HOUR, MINUTE
@@ -40,20 +41,32 @@ def find_turns(minutes: Ints, negatives: Ints, totals: Ints, start: int) -> list
     share, baseline = k / np.maximum(n, 1), base_k / np.maximum(base_n, 1)
     # One-sided likelihood-ratio test that the window and its baseline have one negative share.
     ratio = _log_likelihood(k, n) + _log_likelihood(base_k, base_n) - _log_likelihood(k + base_k, n + base_n)
-    p_values = ndtr(-np.sqrt(np.maximum(2 * ratio, 0)))
+    deviations = np.sqrt(np.maximum(2 * ratio, 0))
     enough = (n >= LEAST_POSTS) & (base_n >= LEAST_BASELINE_POSTS)
 
     turns: list[Turn] = []
-    for i in np.flatnonzero(enough & (share - baseline >= LEAST_RISE) & (p_values < SIGNIFICANCE)).tolist():
+    for i in np.flatnonzero(
+        enough & (share - baseline >= LEAST_RISE) & (deviations > -NormalDist().inv_cdf(SIGNIFICANCE))
+    ).tolist():
         since, until = int(minutes[first[i]]), int(ends[i])
         if turns and since < turns[-1].lasted_until + COOL_DOWN:
             turns[-1].lasted_until = until
         else:
-            turns.append(Turn(since, until, until, int(n[i]), float(share[i]), float(baseline[i]), float(p_values[i])))
+            turns.append(
+                Turn(
+                    since,
+                    until,
+                    until,
+                    int(n[i]),
+                    float(share[i]),
+                    float(baseline[i]),
+                    math.erfc(deviations[i] / math.sqrt(2)) / 2,
+                )
+            )
     return turns
 
 
 def _log_likelihood(hits: Ints, trials: Ints) -> Floats:
-    share = hits / np.maximum(trials, 1)
-    likelihood: Floats = xlogy(hits, share) + xlogy(trials - hits, 1 - share)
+    share = (hits / np.maximum(trials, 1)).clip(1e-12, 1 - 1e-12)
+    likelihood: Floats = hits * np.log(share) + (trials - hits) * np.log(1 - share)
     return likelihood

@@ -17,7 +17,7 @@ from moodwire.arrays import Floats, softmax
 from moodwire.features.lexicon import Lexicon
 from moodwire.features.vocabulary import Vocabulary
 from moodwire.sentiment.evaluation import Labelled, evaluate
-from moodwire.sentiment.labels import CLASSES
+from moodwire.sentiment.labels import CLASSES, NEGATIVE, POSITIVE
 from moodwire.sentiment.model import SHIPPED_MODEL, Fusion
 from moodwire.sentiment.network import TWEET_WINDOW
 from moodwire.training import soft_labels, starts, words
@@ -34,9 +34,10 @@ from moodwire.training.teach import fine_tune, syllabus
 from moodwire.training.teacher import Reader
 
 WIDTH, HIDDEN = 40, 32
-SCHEDULE = Schedule(epochs=8, batch=256, rate=5e-3, embedding_dropout=0.1, keep_best=False)
-SOFT_LABELS = 250_000
+SCHEDULE = Schedule(epochs=10, batch=256, rate=5e-3, embedding_dropout=0.1, keep_best=False)
+SOFT_LABELS = 144_000
 _HUMAN_LABEL_DOUBT = 0.15  # crowd workers disagree on about a third of these tweets
+_LEAN = 0.5
 _EVERYDAY_SETS = ("hc-corpora", "sentiment140", "tweeteval-emoji", "tweeteval-irony", "nltk-emoticon")
 _TWEET_SETS = ("semeval17-c", "semeval17-b", "tweeteval")
 
@@ -48,6 +49,18 @@ def by_task(documents: Sequence[Document]) -> dict[str, list[Labelled]]:
         for topic, label in document.labels.items():
             tasks[f"{family}, {'targets' if topic else 'whole'}"].append(Labelled(document.text, topic, label))
     return tasks
+
+
+def _leaning_to_the_post(targets: Floats) -> Floats:
+    """The first row is the whole post's. A target takes some of its mood, unless it has the opposite one.
+
+    Reviews and news taught the teacher to call a name neutral unless it is judged outright. Whoever follows a
+    brand counts "@brand my bag is lost" against it.
+    """
+    scores = targets[:, POSITIVE] - targets[:, NEGATIVE]
+    lean = np.where(scores * scores[0] > -0.05, _LEAN, 0).astype(np.float32)[:, None]
+    leaning: Floats = (1 - lean) * targets + lean * targets[0]
+    return leaning
 
 
 class Recipe:
@@ -117,18 +130,23 @@ class Recipe:
         if len(list(folder.glob("*.gz"))) * soft_labels.SHARD < self.soft_label_count:
             asked = soft_labels.questions(self.data, self.train, self.validation)
             soft_labels.write_shards(asked[: self.soft_label_count], self.labeller, folder)
-        examples = []
+        examples, judged_by_people = [], {document.text for document in self.train}
         for row, _ in zip(soft_labels.read_shards(folder), range(self.soft_label_count), strict=False):
             targets = softmax(np.array(row["logits"], np.float32))
             # A target is worth reading when the teacher feels otherwise about it than about the post.
             chances = np.minimum(0.12 + np.abs(targets - targets[0]).sum(1), 1).tolist()
+            if row["text"] not in judged_by_people:
+                targets = _leaning_to_the_post(targets)
             for topic, target, chance in zip(row["topics"], targets, chances, strict=True):
                 examples.append(Example(row["text"], topic, target, 1.0, chance if topic else 1.0))
         return examples
 
     def human(self) -> Iterator[Example]:
-        for rows in by_task(self.train).values():
-            yield from balanced(rows, _HUMAN_LABEL_DOUBT)
+        for task, rows in by_task(self.train).items():
+            for example in balanced(rows, _HUMAN_LABEL_DOUBT):
+                # The large sets would be learnt by heart in every epoch; the small ones are all that teaches targets.
+                is_large = task.startswith(("semeval,", "tweet-"))
+                yield example._replace(chance=0.5) if is_large else example._replace(weight=1.3)
 
     def exercises(self) -> Iterator[Example]:
         exercises = Exercises()

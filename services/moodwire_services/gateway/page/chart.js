@@ -30,10 +30,10 @@ export function sentimentChart(onPick) {
       height: box.clientHeight,
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, points: { show: false } },
-      scales: { x: { range: (_, low, high) => [low - halfStep(), high + halfStep()] }, y: { range: (_, low, high) => [Math.min(low, -1), Math.max(high, 1)] } },
+      scales: { x: { range: (_, low, high) => [low - halfStep(), high + halfStep()] }, y: { range: (_, low, high) => [1.1 * Math.min(low, -1), 1.1 * Math.max(high, 1)] } },
       axes: [
         { ...axis, grid: { show: false }, space: 80, size: 42 },
-        { ...axis, size: 52, values: (_, ticks) => ticks.map((n) => (n % 1 ? "" : Math.abs(n).toLocaleString([], { notation: "compact" }))) },
+        { ...axis, size: 42, values: (_, ticks) => ticks.map((n) => (n % 1 ? "" : Math.abs(n).toLocaleString([], { notation: "compact" }))) },
       ],
       series: [{}, bars("positive"), bars("negative")],
       hooks: { setCursor: [({ cursor }) => cursor.idx !== at && read(cursor.idx)] },

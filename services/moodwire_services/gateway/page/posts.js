@@ -34,16 +34,16 @@ export function postItem(result, { content = [result.text], topic } = {}) {
     ),
   );
   const said = verdict.label ? `${SHAPES[verdict.label]} ${verdict.label} ${signed(verdict.score)}` : `skipped: ${result.skipped}`;
-  const about = [verdict.topic && `towards ${verdict.topic}`, result.created_at && clock(result.created_at)].filter(Boolean).join(" · ");
+  const about = [result.created_at && clock(result.created_at), verdict.topic && `towards ${verdict.topic}`].filter(Boolean).join(" · ");
   return el(
     "li",
     { className: "post" },
+    about && el("p", { className: "hint" }, about),
     el("p", { className: "text", dir: "auto" }, ...content),
     el(
       "div",
       { className: "about" },
       el("span", { className: `verdict ${verdict.label ?? "neutral"}` }, said),
-      el("span", { className: "hint", title: about }, about),
       verdict.label && el("span", { className: "corrections", role: "group", ariaLabel: "Correct the label" }, ...buttons),
     ),
   );

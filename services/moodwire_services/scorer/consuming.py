@@ -1,4 +1,4 @@
-"""Putting the scorer's workers together."""
+"""The scorer's Kafka consumers."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -8,17 +8,12 @@ from typing import Any
 from moodwire.errors import InvalidInput, MoodwireError
 from moodwire.learning.labels import read_label
 from moodwire.posts.fields import parse_json
-from moodwire.posts.times import now
 from moodwire_services.kafka import feature_records
 from moodwire_services.kafka.consuming import Consumer, Run
 from moodwire_services.kafka.producing import Outgoing, Producer
 from moodwire_services.replica import Replica
-from moodwire_services.rescoring import fill_in_step
-from moodwire_services.scorer.alerting import Alerting
-from moodwire_services.scorer.head_learning import HeadLearning
 from moodwire_services.stages import Batch, score_and_store
 from moodwire_services.store.feedback import append_labels
-from moodwire_services.store.retention import Retention, expire_history, expire_posts
 from moodwire_services.store.selection import text_and_topic
 from moodwire_services.workers import Workers
 
@@ -26,7 +21,7 @@ _FEATURE_RECORDS_A_POLL = 6
 
 
 def score_and_deliver(replica: Replica, producer: Producer, batches: Iterable[Batch]) -> None:
-    answers = score_and_store(replica, Batch.joined(batches))
+    answers = score_and_store(replica, batches)
     producer.deliver(producer.cluster.scored, (Outgoing(document, post_id.encode()) for post_id, document in answers))
 
 
@@ -67,24 +62,3 @@ def consume_feedback(replica: Replica, workers: Workers, producer: Producer) -> 
         append_labels(replica.database, labels, [run.span for run in runs])
 
     return Consumer(cluster, workers, f"feedback.{replica.model.fingerprint}", [cluster.feedback], handle)
-
-
-def keep_house(
-    replica: Replica, workers: Workers, retention: Retention, webhook: str | None, token: Consumer | None
-) -> None:
-    """Learning, alerts, filling in and expiry. Given a token, only while it holds its partition."""
-
-    def is_learner() -> bool:
-        return token is None or token.has_partitions
-
-    workers.add("learning from feedback", HeadLearning(replica, is_learner).step)
-    alerting, database = Alerting(replica, webhook), replica.database
-    chores = {
-        "checking for turns": alerting.check,
-        "filling in watch terms": lambda: fill_in_step(replica),
-        "expiring posts": lambda: 0.02 if expire_posts(database, retention, now()) else 2.0,
-        "expiring history": lambda: 0.2 if expire_history(database, retention, now()) else 600.0,
-        **({"calling the webhook": alerting.deliver} if webhook else {}),
-    }
-    for name, chore in chores.items():
-        workers.add(name, partial(lambda chore: chore() if is_learner() else 1.0, chore), vital=False)

@@ -1,10 +1,9 @@
-"""Putting the featurizer's workers together."""
+"""The featurizer's Kafka consumers."""
 
 from collections.abc import Callable, Sequence
 
 from moodwire.posts.records import RecordReader
 from moodwire_services.featurizer.reading import read_run
-from moodwire_services.featurizer.topic_learning import TopicLearning
 from moodwire_services.kafka.consuming import Consumer, Run
 from moodwire_services.kafka.feature_records import feature_records
 from moodwire_services.kafka.producing import RECORD_OVERHEAD, Outgoing, Producer
@@ -46,13 +45,8 @@ def to_features_topic(replica: Replica, producer: Producer) -> Forward:
     return forward
 
 
-def learn_topics(replica: Replica, workers: Workers, producer: Producer | None) -> None:
-    """With a producer, only while Kafka gives this replica the one partition of an empty topic."""
-    if producer is None:
-        learning = TopicLearning(replica, lambda: True)
-    else:
-        cluster = producer.cluster
-        cluster.ensure(cluster.learner)
-        token = Consumer(cluster, workers, "topic-learner", [cluster.learner], lambda runs: None)
-        learning = TopicLearning(replica, lambda: token.has_partitions)
-    workers.add("learning topics", learning.step, vital=False)
+def claim_topic_learning(workers: Workers, producer: Producer) -> Consumer:
+    """The learner is whichever replica Kafka gives the one partition of an empty topic."""
+    cluster = producer.cluster
+    cluster.ensure(cluster.learner)
+    return Consumer(cluster, workers, "topic-learner", [cluster.learner], lambda runs: None)
