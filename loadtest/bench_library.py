@@ -7,13 +7,15 @@ import tempfile
 import time
 from collections import deque
 from pathlib import Path
+from random import Random
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import moodwire
 from deploy.local import MOODWIRE
 from experiments import peers
-from experiments.common import CACHE, table
+from experiments.common import CACHE, labelled, table
 from loadtest.tweets import tweets, write_posts
 from moodwire.learning.ftrl import Ftrl
 from moodwire.learning.labels import Label
@@ -21,9 +23,12 @@ from moodwire.learning.learner import RULE, HeadLearner, ceilings
 from moodwire.learning.lessons import prepare
 from moodwire.posts.batches import batched
 from moodwire.posts.post import Post
-from moodwire.sentiment.labels import CLASSES
+from moodwire.sentiment.evaluation import evaluate
+from moodwire.sentiment.labels import CLASSES, NEUTRAL
+from moodwire.sentiment.metrics import measure
 from moodwire.topics.learner import TopicLearner
 
+OURS = "moodwire, trained head"
 VADER_SCRIPT = """
 import json, sys
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -63,7 +68,7 @@ def as_in_service(data, *, topics):
 def race(contestants, texts):
     """Posts a CPU-second. They take turns a block at a time, so that a noisy moment falls on all."""
     seconds = dict.fromkeys(contestants, 0.0)
-    for block in batched(texts, 10_000, 10**9):
+    for block in batched(texts, 10_000):
         for name, work in contestants.items():
             seconds[name] += cpu_seconds(lambda: work(block))
     return {name: len(texts) / spent for name, spent in seconds.items()}
@@ -80,7 +85,7 @@ def library(data):
     with_topics, texts = as_in_service(data, topics=True), tweets(data, 150_000)
     contestants = {
         "moodwire": moodwire.load().score,
-        "moodwire, trained head": as_in_service(data, topics=False).score,
+        OURS: as_in_service(data, topics=False).score,
         "moodwire, trained head and topics": with_topics.score,
         "VADER": peers.vader(),
     }
@@ -124,8 +129,29 @@ def transformers(data):
     slow = {"DistilBERT, int8": peers.distilbert_int8()}
     if (CACHE / "teacher.safetensors").exists():
         slow["the teacher, int8"] = peers.teacher()
-    fast = {"moodwire, trained head": as_in_service(data, topics=False).score, "VADER": peers.vader()}
-    print_race(race(fast, tweets(data, 50_000)) | race(slow, tweets(data, 400)))
+    fast = {OURS: as_in_service(data, topics=False).score, "VADER": peers.vader()}
+    fast["fastText"] = peers.fasttext_bigrams(data)
+    rates = race(fast, tweets(data, 50_000)) | race(slow, tweets(data, 300))
+    print_race(rates)
+
+    # Positive against negative, since DistilBERT has no third class.
+    test = Random(0).sample([row for row in labelled(data, "tweeteval/test") if row.label != NEUTRAL], 1_000)
+    texts, truth, shipped = [row.text for row in test], np.array([row.label for row in test]), moodwire.load()
+    recalls = {
+        name: measure(truth, predict(texts))["average_recall"]
+        for name, predict in (fast | slow).items()
+        if name != OURS
+    }
+    recalls[OURS] = evaluate(shipped, test)["average_recall"]
+    table(("tool", "average recall, two classes"), recalls.items())
+    figure, axes = plt.subplots(figsize=(6, 3.6), layout="constrained")
+    for name, recall in recalls.items():
+        axes.semilogx(rates[name], recall, "o", color="C1" if name == OURS else "C0")
+        axes.annotate(name.partition(",")[0], (rates[name], recall), (0, 7), textcoords="offset points", ha="center")
+    axes.set(xlabel="posts a CPU-second", ylabel="average recall, positive against negative")
+    axes.margins(0.15)
+    Path("build").mkdir(exist_ok=True)
+    figure.savefig("build/accuracy-and-speed.png", dpi=100)
 
 
 def score_command(data):
@@ -141,7 +167,8 @@ def score_command(data):
             return count, *timed(MOODWIRE, "score", path), *timed(sys.executable, "-c", VADER_SCRIPT, path)
 
     table(
-        ("posts", "moodwire score, CPU s", "wall s", "VADER script, CPU s", "wall s"), map(line, (1, 10_000, 250_000))
+        ("posts", "moodwire score, CPU s", "wall s", "VADER script, CPU s", "wall s"),
+        map(line, (1, 10_000, 250_000, 1_000_000)),
     )
 
 

@@ -156,9 +156,9 @@ def large_store(data, millions=5):
         for million in range(millions):
             numbered = enumerate(tweets(data, 10**6, million * 10**6), million * 10**6)
             posts = ({"text": text, "created_at": first + n * DAY // (millions * 10**6)} for n, text in numbered)
-            rate, _ = load(server.port, batches("/v1/posts", posts), 4)
-            lines.append((million + 1, round(1000 * rate), megabytes(server)))
-        table(("million posts", "posts a second", "memory, MB"), lines)
+            load(server.port, batches("/v1/posts", posts), 4)
+            lines.append((million + 1, megabytes(server)))
+        table(("million posts", "memory, MB"), lines)
 
         def worst(path):
             def once():

@@ -27,7 +27,7 @@ from moodwire_services.settings import ServiceSettings, StoreSettings
 from moodwire_services.stages import ingest
 from moodwire_services.store.database import Database
 from moodwire_services.store.retention import Retention
-from moodwire_services.store.watch import save_term
+from moodwire_services.store.watch import save_term, saved_terms
 from moodwire_services.web import server
 from moodwire_services.web.app import base_app
 from moodwire_services.workers import WARM_UP_AFTER, Workers
@@ -69,8 +69,10 @@ def running(role: str, settings: ServiceSettings, store: StoreSettings, reader: 
         database = stack.enter_context(
             closing(patiently(partial(Database.open, store.database, store.data_dir), patience))
         )
+        saved = {one.term.name.casefold() for one in saved_terms(database)}
         for term in Watchlist(map(WatchTerm.parse, settings.watch or ()), model.lexicon).terms:
-            save_term(database, term)
+            if term.spellings or term.exclude or term.name.casefold() not in saved:  # a bare name keeps later edits
+                save_term(database, term)
         replica, workers = Replica(database, model, scores=role != "featurizer"), Workers()
         compiling = threading.Timer(WARM_UP_AFTER, model.lexicon.compile)
         compiling.daemon = True

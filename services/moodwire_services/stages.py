@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from moodwire.features.featurizer import Features
-from moodwire.posts.batches import batched
+from moodwire.posts.batches import BATCH_CHARACTERS, batched
 from moodwire.posts.post import Event, Post
 from moodwire.posts.times import SECOND, now
 from moodwire.sentiment.scorer import Result
@@ -58,7 +58,7 @@ def score_and_store(replica: Replica, batches: Iterable[Batch]) -> Iterator[tupl
     """
 
     def score(batch: Batch) -> list[Result]:
-        features = featurize(replica, batch)
+        features, batch.features = featurize(replica, batch), None  # let go as soon as they are scored
         with metrics.INFERENCE_SECONDS.time():
             return replica.analyzer.scorer(batch.posts, features)
 
@@ -82,7 +82,8 @@ def _in_good_sizes(batches: Iterable[Batch]) -> Iterator[Batch]:
     waiting: list[Batch] = []
     for batch in batches:
         waiting.append(batch)
-        if sum(len(part.arrivals) for part in waiting) >= _ENOUGH_POSTS:
+        lengths = [len(post.text) for part in waiting for post in part.posts]
+        if len(lengths) >= _ENOUGH_POSTS or 2 * sum(lengths) >= BATCH_CHARACTERS:
             yield Batch.joined(waiting)
             waiting = []
     if waiting:

@@ -211,6 +211,13 @@ def test_watch_terms_complaints_and_webhook(tmp_path, model):
     hook.shutdown()
 
 
+def test_a_restart_keeps_spellings_added_to_a_watch_flag(tmp_path):
+    with Service("serve", "--data-dir", tmp_path, "--watch", "Acme") as server:
+        server.http.put("/v1/watch/Acme", json={"spellings": ["#acmeco"]})
+        server.stop()
+        assert server.start().wait().get("/v1/watch")["items"][0]["spellings"] == ["#acmeco"]
+
+
 def test_a_slow_stream_client_holds_up_nobody(server):
     with socket.socket() as slow, server.http.stream("GET", "/v1/stream", params={"q": "last"}) as stream:
         slow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)

@@ -35,11 +35,11 @@ def to_features_topic(replica: Replica, producer: Producer) -> Forward:
     room, partitions = cluster.settings.kafka_record_bytes - RECORD_OVERHEAD, cluster.partition_counts[cluster.features]
 
     def forward(batches: Sequence[tuple[int, Batch]]) -> None:
-        records = [
+        records = (
             Outgoing(record, partition=partition % partitions)
             for partition, batch in batches
             for record in feature_records(replica, batch, room)
-        ]
+        )
         producer.deliver(cluster.features, records)
 
     return forward

@@ -88,7 +88,7 @@ class Consumer:
         source = f"{partition.topic}.{self._cluster.topic_ids[partition.topic]}-{partition.partition}"
         # Compaction and transactions leave gaps; what lies between two polls is accounted for too.
         first = min(records[0].offset, self._done.get(partition, records[0].offset))
-        for some in batched(records, _RECORDS_A_RUN):
+        for some in batched(records, _RECORDS_A_RUN, lambda record: len(record.value or b"")):
             yield Run(Span(source, first, some[-1].offset + 1), partition.partition, some)
             first = some[-1].offset + 1
 

@@ -22,7 +22,8 @@ _POST_FIELDS = attrgetter(*(field.name for field in fields(Post)))
 def feature_records(replica: Replica, batch: Batch, most_bytes: int) -> Iterator[bytes]:
     """One partition's batch, halved until each part fits in a record."""
     featurize(replica, batch)
-    if len(record := encode(batch)) <= most_bytes:
+    record, batch.features = encode(batch), None
+    if len(record) <= most_bytes:
         yield record
     elif len(batch.arrivals) == 1:
         yield encode(Batch(batch.arrivals, batch.spans))  # the scorer will build the features

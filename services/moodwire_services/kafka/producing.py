@@ -16,6 +16,7 @@ from moodwire_services.kafka.cluster import Cluster
 
 RECORD_OVERHEAD = 4_096  # room for a key, headers and framing
 _DELIVERY_SECONDS = 20
+_MOST_IN_FLIGHT = 16_000_000  # bytes
 
 
 class Outgoing(NamedTuple):
@@ -34,12 +35,14 @@ class Producer:
     def deliver(self, topic: str, records: Iterable[Outgoing]) -> None:
         """Returns once every record is acknowledged."""
         with self.cluster.reporting("Write", [topic]), self._connected() as client:
-            sent = [client.send(topic, *record) for record in records]
-            if sent:
-                client.flush(_DELIVERY_SECONDS)
-            for future in sent:
-                if not future.succeeded():
-                    future.get(_DELIVERY_SECONDS)
+            sent, in_flight = [], 0
+            for record in records:
+                sent.append(client.send(topic, *record))
+                in_flight += len(record.value or b"")
+                if in_flight > _MOST_IN_FLIGHT:  # the client has no back-pressure of its own
+                    _wait_for(client, sent)
+                    sent, in_flight = [], 0
+            _wait_for(client, sent)
 
     def publish(self, topic: str, events: Iterable[Event]) -> None:
         """Keyed by id, so that a post's edits and its deletion stay in order."""
@@ -94,3 +97,11 @@ class Producer:
         encoded = [(name, str(value).encode(errors="replace")) for name, value in headers.items()]
         key = (record.key or b"")[:1024] or (b"" if record.value is None else None)  # one of the two must be there
         return Outgoing(record.value and record.value[:room], key, encoded)
+
+
+def _wait_for(client: Any, sent: Sequence[Any]) -> None:
+    if sent:
+        client.flush(_DELIVERY_SECONDS)
+    for future in sent:
+        if not future.succeeded():
+            future.get(_DELIVERY_SECONDS)

@@ -1,6 +1,6 @@
 """Cutting a stream of events into batches of bounded size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from queue import Queue
 from threading import Thread
 from typing import TypeVar
@@ -13,16 +13,19 @@ BATCH_POSTS = 1_000
 BATCH_CHARACTERS = 400_000
 
 
+def _text_length(event: object) -> int:
+    return len(event.text) if isinstance(event, Post) else 0
+
+
 def batched(
-    events: Iterable[Item], most: int = BATCH_POSTS, most_characters: int = BATCH_CHARACTERS
+    events: Iterable[Item], most: int = BATCH_POSTS, size: Callable[[Item], int] = _text_length
 ) -> Iterator[list[Item]]:
     batch: list[Item] = []
     characters = 0
     for event in events:
         batch.append(event)
-        if isinstance(event, Post):
-            characters += len(event.text)
-        if len(batch) >= most or characters >= most_characters:
+        characters += size(event)
+        if len(batch) >= most or characters >= BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:
