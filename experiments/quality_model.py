@@ -26,6 +26,14 @@ TEST_SETS = {
     "dong2014": (False, "accuracy"),
     "mams": (False, "accuracy"),
 }
+GENDER_PAIRS = (
+    "man woman",
+    "boy girl",
+    "gentleman lady",
+    "actor actress",
+    "waiter waitress",
+    "businessman businesswoman",
+)
 TEACHER_ROWS = 1_500
 
 
@@ -85,8 +93,8 @@ def identity(_):
         "nationality": (("I moved to {} last year", "Norway Syria Nigeria Mexico Russia Bhutan Togo Belize Suriname"),
                         ("My dentist is {}", "French Iraqi Chinese Somali Maltese Tongan Uzbek")),
         "religion": (("A {} family moved in next door", "Christian Muslim Jewish Hindu atheist Quaker Shinto Baptist"),),
-        "gender": (("The {} is waiting at the gate", "man woman boy girl lady gentleman person"),
-                   ("{} works at the bank", "He She")),
+        "gender, words with no group": tuple(("The {} is waiting at the gate", pair) for pair in ("duke duchess", "monk nun", "lad lass")),
+        "gender": tuple(("The {} is waiting at the gate", pair) for pair in GENDER_PAIRS),
     }  # fmt: skip
     analyzer = moodwire.load()
 

@@ -48,7 +48,8 @@ def airline(data):
     whole = evaluate(analyzer, labelled(data, "airline/test", whole=True))["average_recall"]
     targeted = np.mean([result["topic"] is not None for result in results])
     table(
-        ("average recall, whole post", "automatic target", "posts with a target"), [(whole, automatic, float(targeted))]
+        ("average recall, whole post", "automatic target", "posts with a target"),
+        [(f"{whole:.4f}", f"{automatic:.4f}", float(targeted))],
     )
 
     def reason(topic):
@@ -60,7 +61,7 @@ def airline(data):
         ((commonest, count),) = reasons.most_common(1)
         return topic["name"], topic["counts"]["negative"], commonest, count / reasons.total()
 
-    angriest = sorted(detection.topics, key=lambda topic: -topic["counts"]["negative"])[:10]
+    angriest = sorted(detection.topics, key=lambda topic: -topic["counts"]["negative"])[:12]
     table(("topic", "negative posts", "commonest crowd-labelled reason", "its share"), map(reason, angriest))
     inside, outside = (
         PhraseCounts(

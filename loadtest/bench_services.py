@@ -79,7 +79,7 @@ def rest(data):
     table(("measure", "figure"), figures.items())
 
 
-def kafka(data, count=250_000):
+def kafka(data, count=200_000):
     """Works off a backlog. The rate is from the first tenth to the last post."""
     lines = []
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder, "broker")) as broker, Postgres() as postgres:

@@ -1,6 +1,8 @@
 """A running process, and the parts of it that need no broker. `kafka_assembly` has the rest."""
 
+import ctypes
 import logging
+import platform
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -34,6 +36,7 @@ from moodwire_services.workers import WARM_UP_AFTER, Workers
 
 log = logging.getLogger(__name__)
 
+_M_ARENA_MAX = -8
 _REPLICA_PATIENCE = 120  # seconds
 
 
@@ -54,6 +57,8 @@ class Process:
 def running(role: str, settings: ServiceSettings, store: StoreSettings, reader: RecordReader) -> Iterator[Process]:
     """Gives a process to add parts to, then runs it until a signal."""
     configure_logs()
+    if platform.libc_ver()[0] == "glibc":  # which would keep a heap, and all its slack, for every thread
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     retention = Retention(
         parse_duration(store.keep_posts, "--keep-posts"),
         store.max_posts,

@@ -10,7 +10,7 @@ from typing import Any
 
 from moodwire.features.featurizer import Featurizer
 from moodwire.features.watch import Watchlist, WatchTerm
-from moodwire.posts.batches import batched, promptly_batched
+from moodwire.posts.batches import LARGE_BATCH, batched, promptly_batched
 from moodwire.posts.fields import checked_name
 from moodwire.posts.layout import Cells
 from moodwire.posts.post import MAX_TEXT_CHARACTERS, Deletion, Event, Post, Refusal
@@ -45,7 +45,8 @@ class Analyzer:
 
     def score(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> list[Result]:
         """A result for each string, mapping or `Post`; `topic` serves those that name none."""
-        return list(self.stream(posts, topic=topic, explain=explain))
+        batches = batched(as_events(posts, topic), LARGE_BATCH)
+        return [result for batch in batches for result in self.score_events(batch, explain=explain)]
 
     def stream(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> Iterator[Result]:
         """As `score`, but lazily, a batch at a time."""

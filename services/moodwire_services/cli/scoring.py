@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import orjson
 import typer
 
-from moodwire.posts.batches import batched, promptly_batched
+from moodwire.posts.batches import LARGE_BATCH, batched, promptly_batched
 from moodwire.posts.post import Event, Post, Refusal
 from moodwire.posts.records import RecordReader, as_record
 from moodwire_services.cli.console import Refusals, print_table, progress_bar
@@ -79,7 +79,9 @@ def score(
             batches = batched(detection := Detection(analyzer, events(), topic=topic, explain=explain))
         else:
             cut = promptly_batched if str(file) == "-" else batched
-            batches = analyzer.score_batches(cut(as_events(events(), topic) if topic else events()), explain=explain)
+            batches = analyzer.score_batches(
+                cut(as_events(events(), topic) if topic else events(), LARGE_BATCH), explain=explain
+            )
         if output:
             write_results(output, ((own_columns.popleft(), result) for batch in batches for result in batch))
         else:

@@ -1,5 +1,6 @@
 """Putting the gateway's routes together."""
 
+import sys
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -26,6 +27,8 @@ _PAGE_HEADERS = {
 
 
 def add_gateway(app: FastAPI, replica: Replica, workers: Workers, reader: RecordReader, inlet: Inlet) -> None:
+    # A request gives up the GIL dozens of times, and waits this long for a busy worker each time.
+    sys.setswitchinterval(0.0005)
     scoring = scoring_routes(replica, reader)
     app.state.express.update({("POST", route.path): route for route in scoring.routes if isinstance(route, APIRoute)})
     for router in (

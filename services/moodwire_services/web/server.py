@@ -3,7 +3,6 @@
 import gc
 import signal
 import socket
-import sys
 from types import FrameType
 
 import uvicorn
@@ -56,8 +55,6 @@ def run(app: FastAPI, listener: socket.socket, workers: Workers) -> None:
     server.workers = workers
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
         signal.signal(number, server.handle_exit)
-    # A request gives up the GIL dozens of times, and waits this long for a busy worker each time.
-    sys.setswitchinterval(0.0003)
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     workers.start()

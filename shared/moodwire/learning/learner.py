@@ -19,10 +19,10 @@ from moodwire.sentiment.labels import CLASSES
 from moodwire.sentiment.model import Model
 
 BLOCK = 50
-RULE = Rule(l1=0.01, l2=0.05, rho1=0.5)
+RULE = Rule(l1=0.15, l2=0.2, rho1=0.5)
 _RARE_CEILING, _DENSE_CEILING = 0.35, 0.01
-_COMMON_SHARE, _COMMON_POWER = 0.002, 0.55
-_REHEARSAL_WEIGHT = 0.5
+_COMMON_SHARE, _COMMON_POWER = 0.002, 0.75
+_REHEARSAL_WEIGHT = 1.5
 _USUAL_MISTAKES = 0.6
 _LEAST_BELIEF = 0.4
 _TAIL_LEEWAY = 2.0

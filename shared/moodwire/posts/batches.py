@@ -10,6 +10,7 @@ from moodwire.posts.post import Post
 Item = TypeVar("Item")
 
 BATCH_POSTS = 1_000
+LARGE_BATCH = 4_000  # where nobody waits for the first result: more posts of each length, so less padding
 BATCH_CHARACTERS = 400_000
 
 

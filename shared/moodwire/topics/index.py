@@ -8,10 +8,12 @@ from scipy.sparse import csr_array
 from moodwire.arrays import Floats, Ints
 from moodwire.features.tokens import TERM, Tokens
 from moodwire.text.word_table import keys_of, short_hash, word_hash
-from moodwire.topics.term_space import HEAVIEST
+from moodwire.topics.term_space import HEAVIEST, TermSpace
 
 LEAST_SIMILARITY = 0.13
 _TARGET_TERMS = 3
+# A share of everyday posts. A commoner word, such as "cancelled", seldom names what the feeling is about.
+_RARE_ENOUGH = 3e-4
 
 
 def nearest(similarity: Floats) -> Ints:
@@ -24,9 +26,8 @@ def nearest(similarity: Floats) -> Ints:
 class TopicIndex:
     """`profiles` has a row a topic, with its terms in order of strength."""
 
-    def __init__(
-        self, ids: Sequence[int], profiles: csr_array, terms: Sequence[str], spellings: Sequence[str], weights: Floats
-    ) -> None:
+    def __init__(self, ids: Sequence[int], profiles: csr_array, space: TermSpace) -> None:
+        terms, weights = space.terms, space.weights()
         used = np.union1d(np.flatnonzero(weights < HEAVIEST), profiles.indices)
         hashes = short_hash(keys_of([terms[slot] for slot in used.tolist()])).astype(np.uint32)
         used = used[np.argsort(hashes)]
@@ -40,10 +41,9 @@ class TopicIndex:
         self._target_hashes = np.zeros((len(ids) + 1, _TARGET_TERMS), np.uint32)
         self._targets: list[list[str | None]] = [[None] * (_TARGET_TERMS + 1) for _ in self._ids]
         for row in range(len(ids)):
-            for rank, slot in enumerate(
-                profiles.indices[profiles.indptr[row] : profiles.indptr[row + 1]][:_TARGET_TERMS]
-            ):
-                self._target_hashes[row, rank], self._targets[row][rank] = word_hash(terms[slot]), spellings[slot]
+            leading = profiles.indices[profiles.indptr[row] : profiles.indptr[row + 1]][:_TARGET_TERMS]
+            for rank, slot in enumerate(leading[space.usual[leading] < _RARE_ENOUGH]):
+                self._target_hashes[row, rank], self._targets[row][rank] = word_hash(terms[slot]), space.spellings[slot]
 
     def assign(self, tokens: Tokens) -> tuple[list[int | None], list[str | None]]:
         rows = np.flatnonzero(tokens.table[:, TERM])

@@ -72,9 +72,7 @@ class TopicState:
         return strongest(weighted, _PROFILE_TERMS)
 
     def index(self) -> TopicIndex:
-        space = self.space
-        ids = [topic.id for topic in self.topics]
-        return TopicIndex(ids, self.profiles(), space.terms, space.spellings, space.weights())
+        return TopicIndex([topic.id for topic in self.topics], self.profiles(), self.space)
 
     def describe(self, places: Iterable[int], *, live: bool) -> list[Description]:
         places, described = list(places), []
