@@ -31,8 +31,8 @@ class Network:
         if lengths.max(initial=0) <= self._window:
             return self._read(pieces, flags, starts, lengths)
 
-        # An LSTM drifts on a text far longer than any that it learnt from, so that is read in windows.
-        counts = np.maximum(-(-lengths // self._window), 1)
+        # An LSTM drifts on a text far longer than any that it learnt from, so that is read in half-windows.
+        counts = np.where(lengths > self._window, -(-2 * lengths // self._window), 1)
         firsts, owners = offsets_of(counts)[:-1], np.repeat(np.arange(len(counts)), counts)
         place, whole, parts = np.arange(len(owners)) - firsts[owners], lengths[owners], counts[owners]
         begins = starts[owners] + np.maximum(place * whole // parts - _OVERLAP, 0)

@@ -1,7 +1,6 @@
 """`moodwire train`: a model from a user's own labelled posts."""
 
 import random
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -76,17 +75,18 @@ def _examples(rows: Sequence[Labelled], doubt: float) -> list[Example]:
 
 def _split(rows: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
     """By text and within each class, so that neither a repeat nor a sorted file can skew it."""
-    first_labels = {row.text: row.label for row in reversed(rows)}
-    counts = Counter(first_labels.values())
-    if len(counts) < 2 or min(counts.values()) < _LEAST_A_CLASS:
-        found = ", ".join(f"{count} {CLASSES[label]}" for label, count in sorted(counts.items())) or "none"
+    texts: dict[int, dict[str, None]] = {}
+    for row in rows:
+        texts.setdefault(row.label, {})[row.text] = None
+    if len(texts) < 2 or min(map(len, texts.values())) < _LEAST_A_CLASS:
+        found = ", ".join(f"{len(own)} {CLASSES[label]}" for label, own in sorted(texts.items())) or "none"
         raise InvalidInput(
             f"training needs two or three classes with {_LEAST_A_CLASS} distinct posts each; found {found}"
         )
     held: set[str] = set()
-    for label, count in counts.items():
-        texts = [text for text, own in first_labels.items() if own == label]
-        held.update(random.Random(0).sample(texts, max(round(count * _HELD_OUT), 1)))
+    for own in texts.values():  # a text with several topics can be in several classes
+        wanted = max(round(len(own) * _HELD_OUT), 1) - len(own.keys() & held)
+        held.update(random.Random(0).sample([text for text in own if text not in held], max(wanted, 0)))
     return [row for row in rows if row.text not in held], [row for row in rows if row.text in held]
 
 
