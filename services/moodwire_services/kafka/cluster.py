@@ -74,7 +74,10 @@ class Cluster:
         except errors.KafkaError as error:
             if "ClusterAuthorizationFailed" in str(error):  # how a producer hears that it may write nowhere
                 raise Unavailable(f"Kafka denied Write on the topic {' or '.join(topics)}") from error
-            raise Unavailable(f"Kafka at {self.settings.kafka} failed: {error}") from error
+            # The client reports a refused login or certificate as a plain failure to connect.
+            is_secured = "bootstrap" in str(error) and self.client_options["security_protocol"] != "PLAINTEXT"
+            hint = "; if it is up, authentication failed: check the user name, password and certificates" * is_secured
+            raise Unavailable(f"Kafka at {self.settings.kafka} failed: {error}{hint}") from error
 
     def _create(self, admin: Any, topic: str) -> None:
         partitions = 1 if topic in (self.feedback, self.learner) else self.settings.kafka_partitions
