@@ -168,7 +168,7 @@ def score_command(data):
 
     table(
         ("posts", "moodwire score, CPU s", "wall s", "VADER script, CPU s", "wall s"),
-        map(line, (1, 10_000, 250_000, 1_000_000)),
+        map(line, (1, 10_000, 250_000)),
     )
 
 

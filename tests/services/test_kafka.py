@@ -1,16 +1,18 @@
 import json
 import os
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 from kafka import KafkaAdminClient, KafkaProducer
 
 from deploy.local import Service, eventually
-from moodwire.posts.post import Post
+from moodwire.posts.post import Deletion, Post
 from moodwire.posts.times import HOUR, format_time, now
 from moodwire_services.kafka.feature_records import decode, feature_records
 from moodwire_services.replica import Replica
-from moodwire_services.stages import Batch, score_and_store
+from moodwire_services.scorer.consuming import score_and_deliver
+from moodwire_services.stages import Batch, ingest, score_and_store
 from moodwire_services.store.database import Database
 from moodwire_services.store.offsets import Span
 from moodwire_services.store.posts import Arrival
@@ -113,6 +115,20 @@ def test_own_topic_from_latest_skips_the_past_and_aborted_records(broker, prefix
     eventually(lambda: server.count() >= 2)
     assert {post["text"] for post in server.get("/v1/posts")["items"]} == {"new", "by REST"}
     assert not any(b"REST" in record.value for record in consume(broker, f"{prefix}mine"))
+
+
+def test_a_result_that_a_deletion_overtakes_is_not_the_last_word(model, tmp_path):
+    replica, delivered = Replica(Database.open(None, tmp_path), model), []
+
+    class SlowProducer:
+        cluster = SimpleNamespace(scored="scored")
+
+        def deliver(self, topic, records):
+            delivered.extend(json.loads(record.value) for record in records)
+            ingest(replica, [Deletion("1")])  # as another replica would, meanwhile
+
+    score_and_deliver(replica, SlowProducer(), [Batch([Arrival(Post("good", key), now()) for key in "12"])])
+    assert [(result["id"], "deleted" in result) for result in delivered] == [("1", False), ("2", False), ("1", True)]
 
 
 def test_feature_records_fit_the_limit_and_are_rebuilt_for_another_model(model, tmp_path):

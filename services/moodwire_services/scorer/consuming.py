@@ -1,6 +1,6 @@
 """The scorer's Kafka consumers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -14,6 +14,7 @@ from moodwire_services.kafka.producing import Outgoing, Producer
 from moodwire_services.replica import Replica
 from moodwire_services.stages import Batch, score_and_store
 from moodwire_services.store.feedback import append_labels
+from moodwire_services.store.posts import DELETIONS, deletions_among
 from moodwire_services.store.selection import text_and_topic
 from moodwire_services.workers import Workers
 
@@ -21,8 +22,18 @@ _FEATURE_RECORDS_A_POLL = 6
 
 
 def score_and_deliver(replica: Replica, producer: Producer, batches: Iterable[Batch]) -> None:
-    answers = score_and_store(replica, batches)
-    producer.deliver(producer.cluster.scored, (Outgoing(document, post_id.encode()) for post_id, document in answers))
+    database, sent = replica.database, list[str]()
+
+    def records(answers: Iterable[tuple[str, bytes]]) -> Iterator[Outgoing]:
+        for post_id, document in answers:
+            sent.append(post_id)
+            yield Outgoing(document, post_id.encode())
+
+    deletions = database.counter(DELETIONS)
+    producer.deliver(producer.cluster.scored, records(score_and_store(replica, batches)))
+    # Another replica may have deleted one of these, and said so, before its result went out. Say so again.
+    if database.counter(DELETIONS) != deletions:
+        producer.deliver(producer.cluster.scored, records(deletions_among(database, sent)))
 
 
 def consume_features(replica: Replica, workers: Workers, producer: Producer) -> None:

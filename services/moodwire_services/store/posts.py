@@ -16,6 +16,7 @@ from moodwire_services.store.offsets import Span, is_replay, take_in
 from moodwire_services.store.rollups import LABEL_CODES, RollupChanges, verdicts
 from moodwire_services.store.tables import posts, targets, tombstones
 
+DELETIONS = "deletions"
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _POSTS_BY_ID = select(posts).where(posts.c.id.in_(_IDS))
 _TOMBSTONES_BY_ID = select(tombstones.c.id).where(tombstones.c.id.in_(_IDS))
@@ -108,7 +109,7 @@ def store_arrivals(
                 buried.append((post_id, arrival.arrived_at))
                 after.pop(post_id, None)
             if post is None or post_id in deleted:
-                answers.append((post_id, orjson.dumps({"id": post_id, "deleted": True})))
+                answers.append((post_id, _deletion(post_id)))
                 continue
             if present is None or post.version > present.version:
                 present = post
@@ -121,7 +122,18 @@ def store_arrivals(
             post.seq = seq
         _replace(connection, [post for key, post in before.items() if after.get(key) is not post], added)
         insert_many(connection, tombstones, buried)
+        if buried:
+            advance(connection, DELETIONS, len(buried))
     return answers
+
+
+def deletions_among(database: Database, ids: Iterable[str]) -> list[tuple[str, bytes]]:
+    found = (row.id for some in batched(ids) for row in database.rows(_TOMBSTONES_BY_ID.params(ids=some)))
+    return [(post_id, _deletion(post_id)) for post_id in found]
+
+
+def _deletion(post_id: str) -> bytes:
+    return orjson.dumps({"id": post_id, "deleted": True})
 
 
 def revise(database: Database, seqs: Iterable[int], change: Callable[[StoredPost], StoredPost | None]) -> int:
