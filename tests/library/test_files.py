@@ -99,6 +99,11 @@ def test_every_form_gives_the_same_posts(tmp_path, name):
     assert [(post.id, post.text, post.created_at) for post in read(tmp_path, name, FORMS[name])] == EXPECTED
 
 
+@pytest.mark.parametrize("line", ["I love it", "a plain post, with nothing odd in it", "1,2"])
+def test_a_file_that_starts_in_ascii_is_utf_8(tmp_path, line):
+    assert read(tmp_path, "a.txt", f"{line}\n" * (300_000 // len(line)) + "café 😀\n")[-1].text == "café 😀"
+
+
 def test_one_post_a_line(tmp_path):
     lines = ["Great post, thanks", "[video] {odd}", "# not a comment"]
     assert [post.text for post in read(tmp_path, "a.txt", "\r\n\r\n".join(lines))] == lines

@@ -96,7 +96,8 @@ class PostFile:
             )
 
         # JSON is Unicode by its standard, so there one bad byte spoils one line and not the file's reading.
-        candidates = _UNICODE if re.match(rb'\s*(\[\s*)?\{\s*"', head) else _UNICODE + _LEGACY
+        is_unicode = head.isascii() or re.match(rb'\s*(\[\s*)?\{\s*"', head)
+        candidates = _UNICODE if is_unicode else _UNICODE + _LEGACY
         detected = chardet.detect(head, include_encodings=candidates, no_match_encoding="utf-8")["encoding"]
         self.encoding = encoding = options.encoding or detected or "utf-8"
         text = io.TextIOWrapper(data, encoding, "surrogateescape")
