@@ -29,7 +29,7 @@ def test_onnx_matches_torch(analyzer):
     assert np.abs(network.read(network.embedding(pieces), pieces != 0, flags)[0].detach().numpy() - served).max() < 1e-4
 
 
-def test_no_exercise_is_a_behaviour_case():
+def test_no_written_sentence_is_a_behaviour_case():
     from moodwire.training.corpus import identity
     from moodwire.training.exercises import Exercises
 
