@@ -53,7 +53,7 @@ def own_labels(analyzer, texts):
 
 
 def as_in_service(data, *, topics):
-    """With a trained head, and a word cache that has seen none of the tweets to be timed."""
+    """With a head, and perhaps topics, learnt from other tweets than those to be timed."""
     warm, trainer = tweets(data, 20_000, 600_000), moodwire.load()
     learner, analyzer = HeadLearner(trainer.model), moodwire.load()
     learner.learn(own_labels(trainer, warm[:2_000]))

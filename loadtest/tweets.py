@@ -18,7 +18,7 @@ def _texts(data: Path) -> list[str]:
         for row in rows(data, f"pool/{path.name.partition('.')[0]}")
     ]
     if not texts:
-        print(f"There is no pool in {data}, so these figures are for invented posts, which flatter a word cache.")
+        print(f"There is no pool in {data}, so these figures are for invented posts.")
         story = Story()
         return [story.text(1) for _ in range(300_000)]
     Random(0).shuffle(texts)

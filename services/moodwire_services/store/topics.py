@@ -39,10 +39,6 @@ def topic_rows(database: Database, ids: Collection[int]) -> dict[int, AnyRow]:
     return {row.id: row for some in batched(ids) for row in database.rows(select(topics).where(topics.c.id.in_(some)))}
 
 
-def live_topic_ids(database: Database) -> list[int]:
-    return [row.id for row in database.rows(select(topics.c.id).where(topics.c.live))]
-
-
 def family(database: Database, topic_id: int) -> tuple[int, ...]:
     """The id that this one now goes by, then every id merged into it."""
     row = topic_rows(database, [topic_id]).get(topic_id)

@@ -18,7 +18,7 @@ class WordCache(dict[str, Value]):
         value = self._older.get(key)
         if value is None:
             value = self._compute(key)
-        if value and len(key) <= _LONGEST_KEY:  # a link gives nothing, and never comes again
+        if len(key) <= _LONGEST_KEY:
             if len(self) >= self._generation:
                 self._older = dict(self)
                 self.clear()
