@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: run install test lint broker model bench quality loadtest chaos dashboards lock
+.PHONY: run install test lint broker model bench quality papers loadtest chaos dashboards lock
 
 run: .venv/.run
 	@exec $(BIN)/moodwire serve --demo
@@ -30,6 +30,9 @@ bench: .venv/.bench
 
 quality: .venv/.bench
 	$(BIN)/python -m experiments.quality --data $(DATA) $(ONLY)
+
+papers: .venv/.bench .venv/.train
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m experiments.papers --data $(DATA) $(ONLY)
 
 loadtest: .venv/.bench
 	$(BIN)/python -m loadtest.curves $(if $(POSTS),--posts $(POSTS))

@@ -3,7 +3,10 @@
 import argparse
 import gzip
 import json
+from contextlib import contextmanager
 from pathlib import Path
+
+from matplotlib.figure import Figure
 
 from moodwire.sentiment.evaluation import Labelled
 from moodwire.sentiment.labels import CLASSES
@@ -29,14 +32,27 @@ def table(header, body) -> None:
         print("| " + " | ".join(map(cell, row)) + " |", flush=True)
 
 
-def main(sections: dict, description: str, on_request=()) -> None:
-    """Runs the named sections, or all but those that must be asked for."""
+@contextmanager
+def drawing(name: str, size: tuple[float, float]):
+    """A figure, saved under build/ at the end."""
+    figure, path = Figure(size, layout="constrained"), Path("build") / f"{name}.png"
+    yield figure
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path, dpi=90)
+    print(f"\nDrew {path}", flush=True)
+
+
+def main(sections: dict, description: str, on_request=(), groups=None) -> None:
+    """Runs the named sections or groups of them, or else all but those that must be asked for."""
+    groups = {name: [name] for name in sections} | (groups or {})
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("sections", nargs="*", help=", ".join(sections))
+    parser.add_argument("sections", nargs="*", help=", ".join(groups))
     arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - sections.keys():
-        parser.error(f"no section {unknown.pop()}; there are {', '.join(sections)}")
-    for name in arguments.sections or [name for name in sections if name not in on_request]:
+    if unknown := set(arguments.sections) - groups.keys():
+        parser.error(f"no section {unknown.pop()}; there are {', '.join(groups)}")
+    for name in [name for group in arguments.sections for name in groups[group]] or [
+        name for name in sections if name not in on_request
+    ]:
         print(f"\n## {name}", flush=True)
         sections[name](arguments.data)

@@ -12,18 +12,17 @@ from moodwire.training.examples import Encoded
 from moodwire.training.runtime import progress
 from moodwire.training.student import weighted_loss
 
-_WIDTH = 16
 _LEAST_STEPS = 600
 _ABSENT_CLASS_BIAS = -1e4
 _TRUST_IN_BILSTM_ALONE = 3.0  # as strong as this many examples, so that a tiny validation set is safe
 
 
-def fit_ngrams(train: Encoded, epochs: int = 2) -> tuple[Floats, Floats]:
+def fit_ngrams(train: Encoded, epochs: int = 2, width: int = 16) -> tuple[Floats, Floats]:
     """The supervised n-gram vectors, and the same folded through the output layer: a logit a class."""
     rng = np.random.default_rng(0)
-    bag = nn.EmbeddingBag(BUCKETS, _WIDTH, mode="sum", sparse=True, include_last_offset=True)
+    bag = nn.EmbeddingBag(BUCKETS, width, mode="sum", sparse=True, include_last_offset=True)
     nn.init.zeros_(bag.weight)
-    output = nn.Linear(_WIDTH, len(CLASSES), bias=False)
+    output = nn.Linear(width, len(CLASSES), bias=False)
     optimisers = [torch.optim.SparseAdam(list(bag.parameters())), torch.optim.Adam(output.parameters())]
     # It cannot see a target, so it learns from whole posts if there are enough.
     rows = np.flatnonzero(~train.targeted) if train.targeted.mean() < 0.9 else np.arange(len(train))

@@ -50,7 +50,8 @@ def cleaned_sentences(texts: Iterable[str], counts: dict[str, int], language: st
     return [[word for unit in units for word in unit.words] for some in batched(texts) for units in cleaner.units(some)]
 
 
-def train_word2vec(sentences: Sequence[list[str]]) -> KeyedVectors:
+def train_word2vec(sentences: Sequence[list[str]], workers: int | None = None) -> KeyedVectors:
+    """On every core by default; only one worker gives the same vectors each time."""
     words = max(sum(map(len, sentences)), 1)
     return Word2Vec(
         sentences,
@@ -60,7 +61,7 @@ def train_word2vec(sentences: Sequence[list[str]]) -> KeyedVectors:
         min_count=4 if words > _ENOUGH_WORD2VEC_WORDS else 1,
         sample=2e-4 if words > _ENOUGH_WORD2VEC_WORDS else 1e-3,
         epochs=min(20, max(4, _ENOUGH_WORD2VEC_WORDS * 2 // words)),
-        workers=os.cpu_count(),
+        workers=workers or os.cpu_count(),
     ).wv
 
 
