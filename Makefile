@@ -52,8 +52,10 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check uv
 
+# Bytecode is written now: where Python may not cache it, every start would take twice as long.
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable .
+	$(INSTALL) --compile-bytecode --editable .
+	$(BIN)/python -m compileall -q shared services
 	$(BIN)/python -c 'import moodwire; moodwire.load()'
 	@touch $@
 

@@ -7,7 +7,7 @@ from itertools import count, cycle
 from pathlib import Path
 
 import gevent
-from kafka import KafkaProducer
+from confluent_kafka import Producer
 from locust import FastHttpUser, events, task
 
 TWEET_RATE, QUERY_RATE = float(os.environ["TWEET_RATE"]), float(os.environ["QUERY_RATE"])
@@ -16,9 +16,7 @@ TEXTS = cycle(json.loads(Path(os.environ["TEXTS"]).read_text()))
 RUN = f"{time.time_ns():x}"
 IDS = (f"{RUN}{number:08x}" for number in count())
 MILLISECONDS: dict[str, list[float]] = {}
-PRODUCER = KafkaProducer(
-    bootstrap_servers=os.environ["BROKER"], linger_ms=10, batch_size=200_000, metrics_enabled=False
-)
+PRODUCER = Producer({"bootstrap.servers": os.environ["BROKER"], "linger.ms": 10, "acks": 1})
 
 
 def ticks(rate):
@@ -30,7 +28,7 @@ def ticks(rate):
 
 
 def publish(post_id):
-    PRODUCER.send("moodwire.tweets", json.dumps({"id": post_id, "text": next(TEXTS)}).encode())
+    PRODUCER.produce("moodwire.tweets", json.dumps({"id": post_id, "text": next(TEXTS)}).encode())
 
 
 class Paced(FastHttpUser):
@@ -49,6 +47,7 @@ class KafkaPublisher(Paced):
     @task
     def run_forever(self):
         for _ in ticks(20):
+            PRODUCER.poll(0)
             for number in range(round(TWEET_RATE * (1 - REST_SHARE) / 20)):
                 publish(next(IDS))
                 if number % 20 == 0:
@@ -102,5 +101,5 @@ class Prober(Paced):
 
 @events.quitting.add_listener
 def save(**_):
-    PRODUCER.close(10)
+    PRODUCER.flush(10)
     Path(os.environ["TIMINGS"]).write_text(json.dumps(MILLISECONDS))

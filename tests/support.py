@@ -28,7 +28,7 @@ def run(*arguments, stdin=None, check=True, environment=None, program=MOODWIRE, 
         command, input=stdin, capture_output=True, encoding="utf-8", env=clean_environment(environment), cwd=cwd
     )
     assert not check or done.returncode == 0, done.stderr
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     return done
 
 

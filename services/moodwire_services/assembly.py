@@ -79,7 +79,7 @@ def running(role: str, settings: ServiceSettings, store: StoreSettings, reader: 
             if term.spellings or term.exclude or term.name.casefold() not in saved:  # a bare name keeps later edits
                 save_term(database, term)
         replica, workers = Replica(database, model, scores=role != "featurizer"), Workers()
-        compiling = threading.Timer(WARM_UP_AFTER, model.lexicon.compile)
+        compiling = threading.Timer(WARM_UP_AFTER, replica.analyzer.warm_up)
         compiling.daemon = True
         workers.add("reading the store", replica.refresh)
         app, address = base_app(settings, replica, workers), server.address_of(listener)

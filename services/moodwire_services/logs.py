@@ -26,6 +26,4 @@ def configure_logs() -> None:
     handler.setFormatter(plain if sys.stderr.isatty() else _JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("moodwire_services").setLevel(logging.INFO)
-    # The client logs every retry; a failure that lasts is reported once by the worker that meets it.
-    logging.getLogger("kafka").setLevel(logging.CRITICAL)
     logging.getLogger("gensim").setLevel(logging.ERROR)

@@ -10,10 +10,11 @@ from typing import Any
 
 from moodwire.features.featurizer import Featurizer
 from moodwire.features.watch import Watchlist, WatchTerm
+from moodwire.kernels import compiling
 from moodwire.posts.batches import LARGE_BATCH, batched, promptly_batched
 from moodwire.posts.fields import checked_name
 from moodwire.posts.layout import Cells
-from moodwire.posts.post import MAX_TEXT_CHARACTERS, Deletion, Event, Post, Refusal
+from moodwire.posts.post import Deletion, Event, Post, Refusal
 from moodwire.posts.records import RecordReader
 from moodwire.sentiment.explain import explain as deciding_words
 from moodwire.sentiment.model import Model
@@ -42,6 +43,11 @@ class Analyzer:
         terms = [terms] if isinstance(terms, str) else terms
         parsed = [WatchTerm.parse(term) if isinstance(term, str) else term for term in terms]
         self.featurizer.watchlist = Watchlist(parsed, self.model.lexicon)
+
+    def warm_up(self) -> None:
+        """For a process that is sure to score many posts."""
+        with compiling():
+            self.score(["ready"])
 
     def score(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> list[Result]:
         """A result for each string, mapping or `Post`; `topic` serves those that name none."""
@@ -79,7 +85,7 @@ class Analyzer:
 def load(model: str | Path | None = None, *, watch: Iterable[WatchTerm | str] = ()) -> Analyzer:
     """An analyzer with the shipped model, or with the one in a folder."""
     analyzer = Analyzer(Model.load(model), watch)
-    analyzer.model.lexicon.compile()
+    analyzer.warm_up()
     return analyzer
 
 
@@ -90,9 +96,6 @@ def as_events(posts: Iterable[Any], topic: str | None = None) -> Iterator[Event 
     elif hasattr(posts, "columns") and hasattr(posts, "to_dict"):
         posts = posts.to_dict("records")
     for item in posts:
-        if type(item) is str and len(item) <= MAX_TEXT_CHARACTERS and item.isascii() and "\0" not in item:
-            yield Post(item, None, topic)  # nothing in it can be refused
-            continue
         for event in _events_of(item):
             if topic and isinstance(event, Post) and not event.topic:
                 event = replace(event, topic=topic)
@@ -100,6 +103,8 @@ def as_events(posts: Iterable[Any], topic: str | None = None) -> Iterator[Event 
 
 
 def _events_of(item: Any) -> Sequence[Event | Refusal]:
+    if isinstance(item, str):
+        return read_record(item)
     if isinstance(item, Post | Deletion | Refusal):
         return [item]
     if not isinstance(item, Mapping):

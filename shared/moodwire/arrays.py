@@ -12,7 +12,7 @@ Bools = NDArray[np.bool_]
 
 def offsets_of(lengths: Ints | Bools) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

@@ -1,14 +1,13 @@
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodwire.features import encoder
-from moodwire.features import lexicon as lexicon_module
+from moodwire.features.ngrams import hashed_ngrams
 from moodwire.features.tokens import TERM, UNIT
-from moodwire.kernels import Kernel
-from moodwire.text import scanner
+from moodwire.kernels import Kernel, compiling
 from moodwire.text.cache import WordCache
 from moodwire.text.search import any_word
 from moodwire.text.word_table import keys_of, word_hash
@@ -76,19 +75,20 @@ AWKWARD = ["www", "Good", "http://", "a1", "10", "100", "ooo", "n't", "'s", "é"
 def test_kernels_agree_compiled_and_interpreted(model, texts):
     """Interpreted, an index out of bounds raises; compiled, it would not."""
     lexicon = model.lexicon
-    lexicon.compile()
-    compiled = lexicon.tokens(texts)
-    with (
-        patch.object(scanner, "scan", Kernel(scanner._scan)),
-        patch.object(lexicon_module, "encode", Kernel(encoder._encode)),
-    ):
-        assert lexicon.tokens(texts).table.tolist() == compiled.table.tolist()
-        assert compiled.present(UNIT)[0].tolist() == [
-            word_hash(unit.key) for text in texts for unit in lexicon.units(text)
-        ]
-        assert compiled.present(TERM)[0].tolist() == [
-            word_hash(term) for words in lexicon.terms(texts) for _, term in words if term
-        ]
+
+    def everything():
+        tokens = lexicon.tokens(texts)
+        ngrams = hashed_ngrams(tokens)
+        return tokens.table, *ngrams, ngrams.times(model.fusion.ngram_weights)
+
+    with compiling():
+        compiled = everything()
+    with patch.object(Kernel, "__call__", lambda kernel, _, *arguments: kernel.interpreted(*arguments)):
+        for one, other in zip(everything(), compiled, strict=True):
+            np.testing.assert_allclose(one, other, rtol=0, atol=1e-5)
+    units, terms = (column[column > 0].tolist() for column in compiled[0][:, [UNIT, TERM]].T)
+    assert units == [word_hash(unit.key) for text in texts for unit in lexicon.units(text)]
+    assert terms == [word_hash(term) for words in lexicon.terms(texts) for _, term in words if term]
 
 
 def test_no_two_known_words_share_a_key(model):

@@ -17,16 +17,17 @@ def _torch():
 def test_onnx_matches_torch(analyzer):
     import torch
 
-    from moodwire.sentiment.network import padded
+    from moodwire.sentiment.network import mark, padded
     from moodwire.training.export import read_network
 
     features = analyzer.featurizer([moodwire.Post(text, topic=text.split()[1]) for text in EVERYDAY[:40]])
     tokens, network = features.tokens, read_network(analyzer.model.folder).eval()
     served, _ = analyzer.model.network(tokens.table[:, 0], features.flags, tokens.offsets)
-    pieces, flags = map(
-        torch.from_numpy, padded(tokens.table[:, 0], features.flags, tokens.offsets[:-1], tokens.lengths).values()
+    inputs = padded(mark(tokens.table[:, 0], features.flags), tokens.offsets[:-1], tokens.lengths)
+    marked, lengths = map(torch.from_numpy, inputs.values())
+    assert (
+        np.abs(network.read(network.embedding(marked // 2), marked, lengths)[0].detach().numpy() - served).max() < 1e-4
     )
-    assert np.abs(network.read(network.embedding(pieces), pieces != 0, flags)[0].detach().numpy() - served).max() < 1e-4
 
 
 def test_no_written_sentence_is_a_behaviour_case():

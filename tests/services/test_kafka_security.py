@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -14,7 +15,7 @@ from deploy.local import Broker, Service, eventually, free_port
 from tests.support import ROOT, require, run
 
 ROLES = ("featurizer", "scorer", "gateway")
-USERS = (*ROLES, "nobody", "reader")
+USERS = (*ROLES, "nobody", "reader", "blind")
 
 
 def documented_rights():
@@ -22,6 +23,14 @@ def documented_rights():
         r"^\| `(\w+)` \| (Read|Write) \| (topics|groups) (.+) \|$", (ROOT / "docs/kafka.md").read_text(), re.M
     )
     return [(role, right, kind, name) for role, right, kind, names in table for name in re.findall(r"`(.+?)`", names)]
+
+
+def all_but_reading():
+    own = [(right, kind, name) for role, right, kind, name in documented_rights() if role == "featurizer"]
+    return [
+        ("blind", "Describe" if (kind, name) == ("topics", "tweets") else right, kind, name)
+        for right, kind, name in own
+    ]
 
 
 def grant(user, right, kind, name):
@@ -55,7 +64,10 @@ def secured(tmp_path_factory):
             topics = {name for _, _, kind, name in documented_rights() if kind == "topics"}
             admin.create_topics({f"moodwire.{name}": {"num_partitions": 1} for name in topics}, wait_for_metadata=True)
             admin.create_acls(
-                [grant(*right) for right in (*documented_rights(), ("reader", "Read", "topics", "tweets"))]
+                [
+                    grant(*right)
+                    for right in (*documented_rights(), ("reader", "Read", "topics", "tweets"), *all_but_reading())
+                ]
             )
         yield lambda user: {
             "MOODWIRE_KAFKA": f"127.0.0.1:{secure}",
@@ -86,3 +98,12 @@ def test_a_denied_right_is_named(secured):
     assert "denied Write on the topic moodwire.tweets" in publishing(secured("reader"))
     refused = publishing({**secured("gateway"), "MOODWIRE_KAFKA_PASSWORD": "wrong-secret"})
     assert ("uthenticat" in refused, "wrong-secret" in refused) == (True, False), refused
+
+
+def test_a_consumer_that_may_not_read_stays_unready(secured, tmp_path):
+    service = Service("featurizer", "--data-dir", tmp_path, environment=secured("blind"))
+    try:
+        eventually(lambda: "denied Read on the topic moodwire.tweets" in service.log, 60)
+        assert not any(time.sleep(0.3) or service.is_ready() for _ in range(10))
+    finally:
+        service.stop()

@@ -53,7 +53,7 @@ def score(
         Refusals(),
     )
     if file.is_file() and file.stat().st_size > _LARGE_FILE:
-        analyzer.model.lexicon.compile()
+        analyzer.warm_up()
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     own_columns = _SpooledColumns() if detect_topics else deque[dict[str, Any]]()

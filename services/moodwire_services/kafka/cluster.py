@@ -1,10 +1,12 @@
 """The brokers: how to reach them, and moodwire's topics on them."""
 
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
-from kafka import KafkaAdminClient, errors
+from confluent_kafka import KafkaError, KafkaException, TopicCollection
+from confluent_kafka.admin import AdminClient, NewTopic
 
 from moodwire.errors import InvalidInput
 from moodwire_services.errors import Unavailable, patiently
@@ -12,6 +14,9 @@ from moodwire_services.settings import KafkaSettings
 
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 _CHECK_SECONDS = 2.0
+_REQUEST_SECONDS = 5
+# The second is how a producer hears that it may write nowhere.
+_DENIALS = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.CLUSTER_AUTHORIZATION_FAILED)
 
 
 class Cluster:
@@ -31,7 +36,11 @@ class Cluster:
         self.topic_ids: dict[str, str] = {}
         self.partition_counts: dict[str, int] = {}
         self.client_options = _client_options(settings)
-        self._admin: Any = None
+        self._connection_failure: str | None = None
+        try:
+            self._admin = AdminClient({**self.client_options, "error_cb": self._note_failure})
+        except KafkaException as error:
+            raise InvalidInput(f"the Kafka settings cannot be used: {error.args[0].str()}") from None
 
     def group(self, name: str) -> str:
         return self.settings.kafka_prefix + name
@@ -41,25 +50,16 @@ class Cluster:
         patiently(lambda: self._ensure(topics), self.patience)
 
     def _ensure(self, topics: Sequence[str]) -> None:
-        with self.reporting("Describe", topics), closing(KafkaAdminClient(**self.client_options)) as admin:
-            for topic in topics:
-                (found,) = admin.describe_topics([topic])
-                if errors.for_code(found["error_code"]) is errors.UnknownTopicOrPartitionError:
-                    self._create(admin, topic)
-                    (found,) = admin.describe_topics([topic])
-                with self.reporting("Describe", [topic]):
-                    if found["error_code"]:
-                        raise errors.for_code(found["error_code"])(topic)
-                self.topic_ids[topic] = str(found.get("topic_id") or "")[:8]
-                self.partition_counts[topic] = len(found["partitions"])
+        for topic in topics:
+            found = self._describe(topic) or self._create(topic)
+            self.topic_ids[topic] = f"{found.topic_id.get_most_significant_bits() % 2**64:016x}"[:8]
+            self.partition_counts[topic] = len(found.partitions)
         if self.partition_counts.get(self.feedback, 1) != 1:
             raise InvalidInput(f"the topic {self.feedback} must have one partition, so that labels keep their order")
 
     def check(self, topic: str) -> float:
         """For a service that only produces, and would otherwise learn of a lost broker from a user's request."""
-        with self.reporting("Describe", [topic]):
-            self._admin = self._admin or KafkaAdminClient(**self.client_options, request_timeout_ms=3_000)
-            self._admin.describe_topics([topic])
+        self._describe(topic)
         return _CHECK_SECONDS
 
     @contextmanager
@@ -67,24 +67,42 @@ class Cluster:
         """Says what went wrong in terms that an operator can act on."""
         try:
             yield
-        except errors.TopicAuthorizationFailedError as error:
-            raise Unavailable(f"Kafka denied {right} on the topic {' or '.join(topics)}") from error
-        except errors.GroupAuthorizationFailedError as error:
-            raise Unavailable(f"Kafka denied Read on the group {group}") from error
-        except errors.KafkaError as error:
-            if "ClusterAuthorizationFailed" in str(error):  # how a producer hears that it may write nowhere
-                raise Unavailable(f"Kafka denied Write on the topic {' or '.join(topics)}") from error
-            # The client reports a refused login or certificate as a plain failure to connect.
-            is_secured = "bootstrap" in str(error) and self.client_options["security_protocol"] != "PLAINTEXT"
-            hint = "; if it is up, authentication failed: check the user name, password and certificates" * is_secured
-            raise Unavailable(f"Kafka at {self.settings.kafka} failed: {error}{hint}") from error
+        except KafkaException as error:
+            cause = error.args[0]
+            if cause.code() in _DENIALS:
+                raise Unavailable(f"Kafka denied {right} on the topic {' or '.join(topics)}") from error
+            if cause.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+                raise Unavailable(f"Kafka denied Read on the group {group}") from error
+            raise Unavailable(f"Kafka at {self.settings.kafka} failed: {cause.str()}") from error
 
-    def _create(self, admin: Any, topic: str) -> None:
+    def _describe(self, topic: str) -> Any:
+        with self.reporting("Describe", [topic]):
+            asked = self._admin.describe_topics(TopicCollection([topic]), request_timeout=_REQUEST_SECONDS)
+            error, self._connection_failure = asked[topic].exception(), None
+            self._admin.poll(0)
+            if error and error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+                return None
+            if error and self._connection_failure:  # a refused login or certificate ends as a mere timeout
+                raise Unavailable(f"Kafka at {self.settings.kafka} failed: {self._connection_failure}")
+            return asked[topic].result()
+
+    def _create(self, topic: str) -> Any:
         partitions = 1 if topic in (self.feedback, self.learner) else self.settings.kafka_partitions
         with self.reporting("Create", [topic]):
-            with suppress(errors.TopicAlreadyExistsError):  # another replica was quicker
-                admin.create_topics({topic: {"num_partitions": partitions}})
-            admin.wait_for_topics([topic])
+            asked = self._admin.create_topics([NewTopic(topic, partitions)], request_timeout=2 * _REQUEST_SECONDS)
+            error = asked[topic].exception()
+            if error and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:  # another replica was quicker
+                raise error
+        deadline = time.monotonic() + _REQUEST_SECONDS
+        while not (found := self._describe(topic)):
+            if time.monotonic() > deadline:
+                raise Unavailable(f"Kafka has made the topic {topic}, but does not list it yet")
+            time.sleep(0.02)
+        return found
+
+    def _note_failure(self, error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            self._connection_failure = error.str()
 
 
 def _client_options(settings: KafkaSettings) -> dict[str, Any]:
@@ -92,16 +110,18 @@ def _client_options(settings: KafkaSettings) -> dict[str, Any]:
     if protocol not in _PROTOCOLS:
         raise InvalidInput(f"--kafka-protocol must be one of {', '.join(_PROTOCOLS)}")
     options: dict[str, Any] = {
-        "bootstrap_servers": [server.strip() for server in str(settings.kafka).split(",")],
-        "client_id": "moodwire",
-        "security_protocol": protocol,
-        "bootstrap_timeout_ms": 10_000,
-        "reconnect_backoff_max_ms": 1_000,
+        "bootstrap.servers": settings.kafka,
+        "client.id": "moodwire",
+        "security.protocol": protocol,
+        "allow.auto.create.topics": False,
+        "reconnect.backoff.max.ms": 1_000,
+        "enable.metrics.push": False,
+        "log_level": 0,  # it logs every retry; a failure that lasts is reported once by the worker that meets it
     }
     files = {
-        "ssl_cafile": settings.kafka_ca_file,
-        "ssl_certfile": settings.kafka_cert_file,
-        "ssl_keyfile": settings.kafka_key_file,
+        "ssl.ca.location": settings.kafka_ca_file,
+        "ssl.certificate.location": settings.kafka_cert_file,
+        "ssl.key.location": settings.kafka_key_file,
     }
     options |= {name: str(path) for name, path in files.items() if path}
     if options.keys() & files.keys() and not protocol.endswith("SSL"):
@@ -110,8 +130,8 @@ def _client_options(settings: KafkaSettings) -> dict[str, Any]:
         raise InvalidInput("--kafka-username and --kafka-password go together with a SASL --kafka-protocol")
     if protocol.startswith("SASL"):
         options |= {
-            "sasl_mechanism": settings.kafka_mechanism.upper(),
-            "sasl_plain_username": settings.kafka_username,
-            "sasl_plain_password": settings.kafka_password,
+            "sasl.mechanism": settings.kafka_mechanism.upper(),
+            "sasl.username": settings.kafka_username,
+            "sasl.password": settings.kafka_password,
         }
     return options

@@ -44,7 +44,7 @@ def consume_features(replica: Replica, workers: Workers, producer: Producer) -> 
         batches, refused = [], []
         for record in chain.from_iterable(run.records for run in runs):
             try:
-                batches.append(feature_records.decode(record.value or b"", replica.fingerprint))
+                batches.append(feature_records.decode(record.value() or b"", replica.fingerprint))
             except MoodwireError as error:
                 refused.append((record, str(error)))
         producer.dead_letter(refused)
@@ -65,7 +65,7 @@ def consume_feedback(replica: Replica, workers: Workers, producer: Producer) -> 
         for record, position in chain.from_iterable(run.positions() for run in runs):
             try:
                 labels.append(
-                    (read_label(parse_json(record.value or b""), stored_text, replica.model.classes), position)
+                    (read_label(parse_json(record.value() or b""), stored_text, replica.model.classes), position)
                 )
             except InvalidInput as error:
                 refused.append((record, str(error)))

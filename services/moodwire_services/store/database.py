@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +32,13 @@ from moodwire_services.store.tables import counters
 AnyRow = Row[*tuple[Any, ...]]
 
 SCHEMA_VERSION = "0001"
+_ROWS_A_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, so that each is prepared once
 _WRITE_LOCK = 0x6D6F6F64
 _POSTGRESQL_OPTIONS = {
     "connect_timeout": 5,
     "tcp_user_timeout": 15_000,
-    # A frozen replica must not keep the write lock.
-    "options": "-c idle_in_transaction_session_timeout=6000",
+    # A frozen replica must not keep the write lock, nor a plan made for an empty table outlive its growth.
+    "options": "-c idle_in_transaction_session_timeout=6000 -c plan_cache_mode=force_custom_plan",
 }
 
 
@@ -114,7 +116,13 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[tuple[Any, 
     if not rows:
         return
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(table.c))})", list(rows))
+        # Many rows a statement, because the driver gives up the GIL, and must win it back, for each statement.
+        start, marks = 0, f"({','.join('?' * len(table.c))})"
+        for size in _ROWS_A_STATEMENT:
+            while len(rows) - start >= size:
+                values = tuple(chain.from_iterable(rows[start : start + size]))
+                connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES {','.join([marks] * size)}", values)
+                start += size
         return
     cursor: Any = connection.connection.cursor()
     with cursor, cursor.copy(f"COPY {table.name} FROM STDIN") as copy:

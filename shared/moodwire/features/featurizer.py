@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from moodwire.arrays import Bools, Floats, Ints, offsets_of, unit_rows
 from moodwire.features.flags import topic_flags
@@ -14,6 +13,7 @@ from moodwire.features.mentions import Name
 from moodwire.features.tokens import UNREADABLE, VECTOR, Tokens
 from moodwire.features.watch import Watchlist
 from moodwire.posts.post import Post
+from moodwire.sparse import Rows
 from moodwire.text.cache import WordCache
 from moodwire.text.language import declared_language, is_foreign
 
@@ -92,10 +92,8 @@ class Featurizer:
 
     def vectors(self, tokens: Tokens) -> Floats:
         vocabulary = self.lexicon.vocabulary
-        rows, offsets = tokens.present(VECTOR)
-        rows = rows.astype(np.int64) - 1
-        tf_idf = csr_array((vocabulary.idf[rows], rows, offsets), shape=(len(tokens), len(vocabulary.idf)))
-        return unit_rows(tf_idf @ vocabulary.vectors)
+        rows = tokens.table[:, VECTOR].astype(np.int32) - 1
+        return unit_rows(Rows(vocabulary.idf[rows] * (rows >= 0), rows, tokens.offsets).times(vocabulary.vectors))
 
     def _detected(self, tokens: Tokens, skipped: list[str | None]) -> tuple[list[int | None], list[str | None]]:
         if self.assigner is None:

@@ -8,9 +8,8 @@ import numpy as np
 from moodwire.features.encoder import FIELD_BITS, encode
 from moodwire.features.tokens import COLUMNS, Tokens
 from moodwire.features.vocabulary import Vocabulary
-from moodwire.kernels import ENOUGH_WORK
 from moodwire.text.cache import WordCache
-from moodwire.text.characters import character_kinds
+from moodwire.text.characters import KINDS
 from moodwire.text.cleaning import Cleaner, Kind, Unit
 from moodwire.text.word_table import Table, build_table, keys_of, short_hash
 
@@ -28,15 +27,11 @@ class Lexicon:
         self._line_terms = WordCache(self._find_terms, 25_000)
         self._words = self._word_table()
 
-    def tokens(self, texts: Iterable[str], work: int = 0) -> Tokens:
-        lines, offsets = self.cleaner.scan(list(texts), work)
+    def tokens(self, texts: Iterable[str]) -> Tokens:
+        lines, offsets = self.cleaner.scan(list(texts))
         rows, lengths = np.empty(COLUMNS * (len(lines) + 1), np.uint32), np.empty(len(offsets) - 1, np.int64)
-        size = encode(work + len(lines) // 2, lines, offsets, character_kinds(lines[:0]), self._words, rows, lengths)
+        size = encode(len(lines) // 2, lines, offsets, KINDS, self._words, rows, lengths)
         return Tokens(rows[:size].reshape(-1, COLUMNS).copy(), lengths)
-
-    def compile(self) -> None:
-        """For a process that is sure to read many posts."""
-        self.tokens([], ENOUGH_WORK)
 
     def units(self, text: str) -> list[Unit]:
         """A text's units, in the order of the UNIT hashes among its tokens."""

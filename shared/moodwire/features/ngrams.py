@@ -1,25 +1,42 @@
 """Hashed words and word pairs, shared by the n-gram model and the feedback head."""
 
-import numpy as np
-from scipy.sparse import csr_array
+from typing import Any
 
-from moodwire.features.tokens import WORD, Tokens
+import numpy as np
+
+from moodwire.features.tokens import COLUMNS, WORD, Tokens
+from moodwire.kernels import Kernel
+from moodwire.sparse import Rows
 
 BUCKETS = 1 << 18
 _LONG_TEXT = 160  # n-grams; past this they are averaged, or length alone would swell the logits
-_MIXER = np.uint32(0x9E3779B1)
+_MIXER, _32_BITS = 0x9E3779B1 - 2**32, 2**32 - 1  # negative, so that a product stays below 2**63
 
 
-def hashed_ngrams(tokens: Tokens) -> csr_array:
+def hashed_ngrams(tokens: Tokens) -> Rows:
     """A row a text, of length about one. Each word adds itself and the pair that it starts."""
-    words, offsets = tokens.present(WORD)
-    counts = offsets[1:] - offsets[:-1]
-    following = np.zeros_like(words)
-    following[:-1] = words[1:]
-    following[offsets[1:][counts > 0] - 1] = 0  # a text's last word pairs with its end
-    buckets = np.empty(2 * len(words), np.int32)
-    buckets[0::2] = words % BUCKETS
-    buckets[1::2] = ((words * _MIXER + following) * _MIXER) >> 14
-    ngrams = np.maximum(2 * counts, 1).astype(np.float32)
-    values = np.repeat(np.sqrt(np.minimum(ngrams, _LONG_TEXT)) / ngrams, 2 * counts)
-    return csr_array((values, buckets, (2 * offsets).astype(np.int32)), shape=(len(tokens), BUCKETS))
+    room = 2 * len(tokens.table)
+    values, buckets, offsets = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(len(tokens) + 1, np.int64)
+    size = _hash(room // 4, tokens.table.ravel(), tokens.offsets, values, buckets, offsets)
+    return Rows(values[:size], buckets[:size], offsets)
+
+
+@Kernel
+def _hash(table: Any, token_offsets: Any, values: Any, buckets: Any, offsets: Any) -> int:
+    size = 0
+    for text in range(len(offsets) - 1):
+        word, end = 0, token_offsets[text + 1]
+        for row in range(token_offsets[text], end + 1):
+            following = table[row * COLUMNS + WORD] if row < end else 0  # the last word pairs with the text's end
+            if following or row == end:
+                if word:
+                    buckets[size] = word % BUCKETS
+                    buckets[size + 1] = (((word * _MIXER + following) & _32_BITS) * _MIXER & _32_BITS) >> 14
+                    size += 2
+                word = following
+        count = size - offsets[text]
+        value = min(count, _LONG_TEXT) ** 0.5 / max(count, 1)
+        for at in range(offsets[text], size):
+            values[at] = value
+        offsets[text + 1] = size
+    return size

@@ -36,12 +36,7 @@ class Tokens:
     @cached_property
     def owners(self) -> Ints:
         """For each row, the index of its text."""
-        return np.repeat(np.arange(len(self.lengths)), self.lengths)
-
-    def present(self, column: int) -> tuple[Ints, Ints]:
-        """A column's non-zero values, and each text's offset among them."""
-        rows = np.flatnonzero(self.table[:, column])
-        return self.table[rows, column], np.searchsorted(rows, self.offsets)
+        return np.arange(len(self.lengths)).repeat(self.lengths)
 
     def evidence_counts(self) -> Ints:
         """For each text, how many of its rows hold each kind of EVIDENCE."""

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, hstack
 
 from moodwire.arrays import Floats, Ints
 from moodwire.features.featurizer import Featurizer
+from moodwire.features.ngrams import BUCKETS
 from moodwire.posts.post import Post
 from moodwire.sentiment.evidence import gather_evidence
 from moodwire.sentiment.head import dense_features
@@ -32,6 +33,7 @@ class Lessons:
 
 def prepare(model: Model, posts: Sequence[Post], labels: Sequence[int]) -> Lessons:
     evidence = gather_evidence(model, Featurizer(model.lexicon)(posts))
-    evidence.ngrams.sum_duplicates()
-    rows = hstack([evidence.ngrams * np.float32(NGRAM_GAIN), csr_array(dense_features(evidence))], format="csr")
+    ngrams = evidence.ngrams.for_scipy(BUCKETS)
+    ngrams.sum_duplicates()
+    rows = hstack([ngrams * np.float32(NGRAM_GAIN), csr_array(dense_features(evidence))], format="csr")
     return Lessons(rows, evidence.logits, np.array(labels, np.int64))

@@ -35,7 +35,7 @@ class Head:
     progress: Progress
 
     def logits(self, evidence: Evidence) -> Floats:
-        shift = evidence.ngrams @ self.ngram_weights + dense_features(evidence) @ self.dense_weights
+        shift = evidence.ngrams.times(self.ngram_weights) + dense_features(evidence) @ self.dense_weights
         adjusted: Floats = evidence.logits + shift
         return adjusted
 

@@ -27,40 +27,47 @@ class Network:
 
     def __call__(self, pieces: Ints, flags: Bools, offsets: Ints) -> tuple[Floats, Floats]:
         """Logits and pooled states of the sequences that `offsets` cuts from the flat arrays."""
-        starts, lengths = offsets[:-1], offsets[1:] - offsets[:-1]
+        marked, starts, lengths = mark(pieces, flags), offsets[:-1], offsets[1:] - offsets[:-1]
         if lengths.max(initial=0) <= self._window:
-            return self._read(pieces, flags, starts, lengths)
+            return self._read(marked, starts, lengths)
+        long = np.flatnonzero(lengths > self._window)
+        logits, states = self._read(marked, starts, lengths * (lengths <= self._window))
+        logits[long], states[long] = self._read_in_windows(marked, starts[long], lengths[long])
+        return logits, states
 
-        # An LSTM drifts on a text far longer than any that it learnt from, so that is read in half-windows.
-        counts = np.where(lengths > self._window, -(-2 * lengths // self._window), 1)
+    def _read_in_windows(self, marked: Ints, starts: Ints, lengths: Ints) -> tuple[Floats, Floats]:
+        """An LSTM drifts on a text far longer than any that it learnt from, so that is read in half-windows."""
+        counts = -(-2 * lengths // self._window)
         firsts, owners = offsets_of(counts)[:-1], np.repeat(np.arange(len(counts)), counts)
         place, whole, parts = np.arange(len(owners)) - firsts[owners], lengths[owners], counts[owners]
         begins = starts[owners] + np.maximum(place * whole // parts - _OVERLAP, 0)
         ends = starts[owners] + (place + 1) * whole // parts
-        logits, states = self._read(pieces, flags, begins, ends - begins)
+        logits, states = self._read(marked, begins, ends - begins)
         # A window counts by how much it has to say, and only if it has the topic, where any does.
-        flags_before = offsets_of(flags)
+        flags_before = offsets_of(marked & 1)
         has_topic = flags_before[ends] > flags_before[begins]
         counted = has_topic | ~np.logical_or.reduceat(has_topic, firsts)[owners]
         weights = counted * ((1 - softmax(logits)[:, NEUTRAL]) ** _OPINION_POWER + np.float32(1e-9))
         shares = (weights / np.add.reduceat(weights, firsts)[owners])[:, None]
         return np.add.reduceat(shares * logits, firsts), np.add.reduceat(shares * states, firsts)
 
-    def _read(self, pieces: Ints, flags: Bools, starts: Ints, lengths: Ints) -> tuple[Floats, Floats]:
+    def _read(self, marked: Ints, starts: Ints, lengths: Ints) -> tuple[Floats, Floats]:
         logits = np.zeros((len(lengths), self.classes), np.float32)
         states = np.zeros((len(lengths), self.state_width), np.float32)
         for batch in _batches(lengths):
-            inputs = padded(pieces, flags, starts[batch], lengths[batch])
-            logits[batch], states[batch] = self._session.run(None, inputs)
+            logits[batch], states[batch] = self._session.run(None, padded(marked, starts[batch], lengths[batch]))
         return logits, states
 
 
-def padded(pieces: Ints, flags: Bools, starts: Ints, lengths: Ints) -> dict[str, Ints | Floats]:
-    """The network's inputs, as [time, post] arrays."""
+def mark(pieces: Ints, flags: Bools) -> Ints:
+    """Twice each subword's id, and one more if it spells the topic. Zero is padding."""
+    return (2 * pieces + flags).astype(np.int32)
+
+
+def padded(marked: Ints, starts: Ints, lengths: Ints) -> dict[str, Ints]:
+    """The network's inputs: the marked subwords by time and post, and each post's length."""
     time = np.arange(lengths.max())[:, None]
-    real = time < lengths
-    rows = (starts + time) * real
-    return {"pieces": (pieces[rows] * real).astype(np.int64), "flags": (flags[rows] & real).astype(np.float32)}
+    return {"marked": marked.take(starts + time, mode="clip") * (time < lengths), "lengths": lengths.astype(np.int32)}
 
 
 def _batches(lengths: Ints) -> Iterator[Ints]:

@@ -28,7 +28,7 @@ _DROPPED = re.compile(
     "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffd]"  # what does not show
 )
 HAN = re.compile("[\u3400-\u9fff]+")
-_kinds = np.zeros(0x110000, np.int8)
+KINDS = np.zeros(0x110000, np.int8)  # by code point; filled in as characters are met
 
 
 def _fold_run(run: str) -> str:
@@ -48,11 +48,11 @@ def fold(text: str) -> str:
 
 
 def character_kinds(codes: Codes) -> NDArray[np.int8]:
-    """A table by code point, filled in for at least these."""
+    """The table, filled in for at least these."""
     rare = codes[codes > 127]
-    for code in set(rare[_kinds[rare] == UNSEEN].tolist()):
-        _kinds[code] = _kind(chr(code))
-    return _kinds
+    for code in set(rare[KINDS[rare] == UNSEEN].tolist()):
+        KINDS[code] = _kind(chr(code))
+    return KINDS
 
 
 def _kind(character: str) -> int:
@@ -68,7 +68,7 @@ def _kind(character: str) -> int:
     return UNREAD if character in "'_|^~\\[]{}<>=" or category[0] in "CM" else PUNCTUATION
 
 
-_kinds[:128] = [_kind(chr(code)) for code in range(128)]
+KINDS[:128] = [_kind(chr(code)) for code in range(128)]
 
 
 @cache

@@ -79,7 +79,7 @@ class Cleaner:
         read_as[:, : len(spans)] = np.array(list(spans.values())).T
         self._lexis = build_table(keys_of(words), list(map(costs.__getitem__, words)), *read_as), code_points(phrases)
 
-    def scan(self, texts: Sequence[str], work: int = 0) -> tuple[Codes, Ints]:
+    def scan(self, texts: Sequence[str]) -> tuple[Codes, Ints]:
         """The scanner's lines for all the texts, and where each text's start."""
         texts = list(map(fold, texts))
         if cut := self._cut_chinese:
@@ -88,7 +88,7 @@ class Cleaner:
         scratch = np.empty(lengths.max(initial=0) + 1, np.int32), np.empty(2 * LONGEST_TAG + 2, np.int64)
         out, offsets = np.empty(_MOST_OUTPUT_A_CHARACTER * len(codes) + 1, np.int32), np.empty(len(texts) + 1, np.int64)
         size = scanner.scan(
-            work + len(codes), codes, offsets_of(lengths), character_kinds(codes), self._lexis, scratch, out, offsets
+            len(codes), codes, offsets_of(lengths), character_kinds(codes), self._lexis, scratch, out, offsets
         )
         return out[:size], offsets
 

@@ -1,44 +1,35 @@
 """Assigning posts to the topics that a learner has published."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from moodwire.arrays import Floats, Ints
 from moodwire.features.tokens import TERM, Tokens
-from moodwire.text.word_table import keys_of, short_hash, word_hash
+from moodwire.kernels import Kernel
+from moodwire.text.word_table import build_table, find, keys_of, short_hash, word_hash
 from moodwire.topics.term_space import HEAVIEST, TermSpace
 
 LEAST_SIMILARITY = 0.13
 _TARGET_TERMS = 3
 # A share of everyday posts. A commoner word, such as "cancelled", seldom names what the feeling is about.
 _RARE_ENOUGH = 3e-4
-
-
-def nearest(similarity: Floats) -> Ints:
-    """For each row its best column, or -1 if none is near enough."""
-    if not similarity.shape[1]:
-        return np.full(len(similarity), -1)
-    return np.where(similarity.max(1) >= LEAST_SIMILARITY, similarity.argmax(1), -1)
+_32_BITS = 2**32 - 1
 
 
 class TopicIndex:
     """`profiles` has a row a topic, with its terms in order of strength."""
 
     def __init__(self, ids: Sequence[int], profiles: csr_array, space: TermSpace) -> None:
-        terms, weights = space.terms, space.weights()
+        terms, weights, by_slot = space.terms, space.weights(), profiles.tocsc()
+        # Any other term is in no topic, and too rare to have a weight of its own.
         used = np.union1d(np.flatnonzero(weights < HEAVIEST), profiles.indices)
-        hashes = short_hash(keys_of([terms[slot] for slot in used.tolist()])).astype(np.uint32)
-        used = used[np.argsort(hashes)]
-        # One more column takes every term that is in no topic and too rare to have a weight of its own.
-        self._hashes = np.append(np.sort(hashes), np.uint32(2**32 - 1))
-        self._weights = np.append(weights[used], np.float32(HEAVIEST))
-        self._by_term = csr_array(
-            profiles[:, np.append(used, 0)].T.multiply(np.append(np.ones(len(used)), 0)[:, None]), dtype=np.float32
-        )
+        hashes = short_hash(keys_of([terms[slot] for slot in used.tolist()]))
+        self._terms = build_table(hashes, used, by_slot.indptr[used], by_slot.indptr[used + 1]), weights
+        self._profiles = by_slot.indices.astype(np.int32), by_slot.data.astype(np.float32)
         self._ids: list[int | None] = [*ids, None]
-        self._target_hashes = np.zeros((len(ids) + 1, _TARGET_TERMS), np.uint32)
+        self._target_hashes = np.zeros((len(ids), _TARGET_TERMS), np.int64)
         self._targets: list[list[str | None]] = [[None] * (_TARGET_TERMS + 1) for _ in self._ids]
         for row in range(len(ids)):
             leading = profiles.indices[profiles.indptr[row] : profiles.indptr[row + 1]][:_TARGET_TERMS]
@@ -46,19 +37,41 @@ class TopicIndex:
                 self._target_hashes[row, rank], self._targets[row][rank] = word_hash(terms[slot]), space.spellings[slot]
 
     def assign(self, tokens: Tokens) -> tuple[list[int | None], list[str | None]]:
-        rows = np.flatnonzero(tokens.table[:, TERM])
-        distinct = np.unique(tokens.owners[rows] << 32 | tokens.table[rows, TERM])
-        owners, hashes = distinct >> 32, distinct.astype(np.uint32)
-        columns = self._hashes.searchsorted(hashes)
-        columns[self._hashes[columns] != hashes] = len(self._hashes) - 1
-        weights = self._weights[columns]
-        norms = np.sqrt(np.bincount(owners, weights * weights, len(tokens)), dtype=np.float32)
-        offsets = owners.searchsorted(np.arange(len(tokens) + 1))
-        posts = csr_array((weights / norms[owners], columns, offsets), shape=(len(tokens), len(self._hashes)))
-        topics = nearest((posts @ self._by_term).toarray())
+        terms = np.sort(tokens.owners << 32 | tokens.table[:, TERM])  # so that a text's repeats lie together
+        found, sums = np.empty(2 * len(tokens), np.int64), np.zeros(len(self._target_hashes))
+        _assign(
+            len(terms), terms, tokens.offsets, self._terms, self._profiles, self._target_hashes.ravel(), sums, found
+        )
+        topics, ranks = found[0::2].tolist(), found[1::2].tolist()
+        return [self._ids[t] for t in topics], [self._targets[t][rank] for t, rank in zip(topics, ranks, strict=True)]
 
-        places, ranks = np.nonzero(self._target_hashes[topics[owners]] == hashes[:, None])
-        best = np.full(len(tokens), _TARGET_TERMS)
-        np.minimum.at(best, owners[places], ranks)
-        chosen = topics.tolist()
-        return [self._ids[t] for t in chosen], [self._targets[t][r] for t, r in zip(chosen, best.tolist(), strict=True)]
+
+@Kernel
+def _assign(terms: Any, offsets: Any, known: Any, profiles: Any, targets: Any, sums: Any, found: Any) -> int:
+    """For each text, the topic nearest by cosine or else -1, then the rank of the best of its targets there."""
+    (table, weights), (topics, strengths) = known, profiles
+    for text in range(len(offsets) - 1):
+        squares, best, most, previous = 0.0, -1, 0.0, 0
+        for at in range(offsets[text], offsets[text + 1]):
+            term = terms[at] & _32_BITS
+            if term != previous:
+                entry, previous = find(table, term), term
+                weight = weights[table[1][entry]] if entry else HEAVIEST
+                squares += weight * weight
+                for place in range(table[1][entry + 1] if entry else 0, table[1][entry + 2] if entry else 0):
+                    topic = topics[place]
+                    sums[topic] += weight * strengths[place]
+                    if sums[topic] > most:
+                        best, most = topic, sums[topic]
+        if best >= 0:
+            for topic in range(len(sums)):
+                sums[topic] = 0
+        found[2 * text], found[2 * text + 1] = -1, _TARGET_TERMS
+        if best >= 0 and most >= LEAST_SIMILARITY * squares**0.5:
+            found[2 * text] = best
+            for at in range(offsets[text], offsets[text + 1]):
+                for rank in range(found[2 * text + 1]):
+                    if 0 != terms[at] & _32_BITS == targets[best * _TARGET_TERMS + rank]:
+                        found[2 * text + 1] = rank
+                        break
+    return 0

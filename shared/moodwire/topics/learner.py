@@ -10,7 +10,7 @@ from moodwire.arrays import Floats, Ints, unit_rows
 from moodwire.features.lexicon import Lexicon
 from moodwire.posts.times import HOUR, MINUTE
 from moodwire.topics.births import new_groups
-from moodwire.topics.index import nearest
+from moodwire.topics.index import LEAST_SIMILARITY
 from moodwire.topics.lsi import OnlineLsi
 from moodwire.topics.state import TERMS_KEPT, TopicState
 from moodwire.topics.term_space import SLOTS, strongest, weighted_unit_rows
@@ -84,7 +84,8 @@ class TopicLearner:
 
     def _join(self, rows: csr_array, weights: Floats) -> csr_array:
         """Adds each row to its nearest topic, and gives back those that have none."""
-        topics = nearest((weighted_unit_rows(rows, weights) @ self.state.profiles().T).toarray())
+        similarity = (weighted_unit_rows(rows, weights) @ self.state.profiles().T).toarray()
+        topics = np.insert(similarity, 0, LEAST_SIMILARITY, axis=1).argmax(1) - 1
         self.state.add(rows, topics)
         return rows[np.flatnonzero(topics < 0)[-_WAITING_POSTS:]]
 

@@ -11,11 +11,12 @@ from scipy.sparse import csr_array, vstack
 from moodwire.arrays import Bools, Floats, Ints, offsets_of
 from moodwire.features.featurizer import Featurizer
 from moodwire.features.lexicon import Lexicon
-from moodwire.features.ngrams import hashed_ngrams
+from moodwire.features.ngrams import BUCKETS, hashed_ngrams
 from moodwire.features.tokens import PIECE
 from moodwire.posts.batches import batched
 from moodwire.posts.post import Post
 from moodwire.sentiment.labels import CLASSES
+from moodwire.sentiment.network import mark
 
 
 class Example(NamedTuple):
@@ -41,8 +42,7 @@ def balanced(rows: Sequence[tuple[str, str | None, int]], doubt: float = 0.06, w
 
 @dataclass
 class Encoded:
-    pieces: Ints
-    flags: Bools
+    marked: Ints
     starts: Ints
     lengths: Ints
     ngrams: csr_array
@@ -60,14 +60,13 @@ def encode(examples: Iterable[Example], lexicon: Lexicon) -> Encoded:
     examples, featurizer = list(examples), Featurizer(lexicon)
     posts = (Post(example.text, topic=example.topic) for example in examples)
     parts: list[Any] = [
-        (f.tokens.table[:, PIECE].copy(), f.flags, f.tokens.lengths, hashed_ngrams(f.tokens))
+        (f.tokens.table[:, PIECE].copy(), f.flags, f.tokens.lengths, hashed_ngrams(f.tokens).for_scipy(BUCKETS))
         for f in map(featurizer, batched(posts))
     ]
     pieces, flags, lengths = (np.concatenate([part[column] for part in parts]) for column in range(3))
     offsets, kept = offsets_of(lengths), np.flatnonzero(lengths)
     return Encoded(
-        pieces,
-        flags,
+        mark(pieces, flags),
         offsets[kept],
         lengths[kept],
         vstack([part[3] for part in parts], format="csr")[kept],

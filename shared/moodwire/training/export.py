@@ -17,8 +17,20 @@ from moodwire.training.network import TopicAttentionLSTM
 from moodwire.training.onnx_export import export_onnx
 
 
-class _Quantised(nn.Module):
-    """Int8 embeddings, which are nearly all of the weights.
+class _OnnxLstm(torch.autograd.Function):
+    """Stands for ONNX's own bidirectional LSTM, which stops at each post's length."""
+
+    @staticmethod
+    def forward(_: Any, inputs: Tensor, weights: Tensor, recurrent: Tensor, *more: Any) -> Tensor:
+        return inputs.new_zeros(len(inputs), 2, inputs.shape[1], recurrent.shape[2])  # only its shape is traced
+
+    @staticmethod
+    def symbolic(graph: Any, *arguments: Any) -> Any:
+        return graph.op("LSTM", *arguments[:-1], direction_s="bidirectional", hidden_size_i=arguments[-1])
+
+
+class _Served(nn.Module):
+    """Int8 embeddings, which are nearly all of the weights. ONNX Runtime unpacks them once, with and without the mark.
 
     The arithmetic stays in floats: dynamic int8 takes its scales from the whole batch, which would make
     a result depend on its neighbours.
@@ -30,18 +42,28 @@ class _Quantised(nn.Module):
         values, scales = quantise(network.embedding.weight.detach().numpy())
         self.values, self.scales = nn.Buffer(torch.from_numpy(values)), nn.Buffer(torch.from_numpy(scales))
 
-    def forward(self, pieces: Tensor, flags: Tensor) -> tuple[Tensor, Tensor]:
-        embedded = self.values[pieces].float() * self.scales[pieces]
-        return self.network.read(embedded, pieces != 0, flags)
+        def both_ways(name: str) -> Tensor:
+            gates = (getattr(lstm, name).detach().chunk(4) for lstm in (network.forwards, network.backwards))
+            return torch.stack([torch.cat([i, o, f, c]) for i, f, c, o in gates])  # in ONNX's order
+
+        biases = torch.cat([both_ways("bias_ih_l0"), both_ways("bias_hh_l0")], 1)
+        self._lstm = both_ways("weight_ih_l0"), both_ways("weight_hh_l0"), biases
+
+    def forward(self, marked: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.network.forwards.hidden_size
+        table = self.network.with_topic((self.values * self.scales).unsqueeze(1), torch.tensor([0.0, 1.0]))
+        inputs = nn.functional.embedding(marked, table.flatten(0, 1))
+        states = _OnnxLstm.apply(inputs, *self._lstm, lengths, hidden)  # type: ignore[no-untyped-call]
+        return self.network.pool(states.permute(2, 0, 1, 3).reshape(lengths.shape[0], -1, 2 * hidden), marked)
 
 
 def write_model(folder: Path, vocabulary: Vocabulary, network: TopicAttentionLSTM, fusion: Fusion) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     vocabulary.save(folder)
-    quantised, axes = _Quantised(network), ("time", "post")
-    inputs = {"pieces": (torch.ones(5, 2, dtype=torch.int64), axes), "flags": (torch.zeros(5, 2), axes)}
-    export_onnx(quantised, inputs, ["logits", "state"], folder / "network.onnx")
-    weights = {name.removeprefix("network."): value.numpy() for name, value in quantised.state_dict().items()}
+    served, marked = _Served(network), torch.ones(5, 2, dtype=torch.int32)
+    inputs = {"marked": (marked, ("time", "post")), "lengths": (marked[0], ("post",))}
+    export_onnx(served, inputs, ["logits", "state"], folder / "network.onnx", fold_constants=False)
+    weights = {name.removeprefix("network."): value.numpy() for name, value in served.state_dict().items()}
     del weights["embedding.weight"]
     save_file(weights, folder / "network.safetensors")
     arrays = {

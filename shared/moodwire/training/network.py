@@ -8,11 +8,7 @@ _MASKED = -1e4
 
 
 class TopicAttentionLSTM(nn.Module):
-    """Reads embedded subwords, flagged where they spell the topic.
-
-    Each direction is an LSTM of its own that meets the padding last, so that a result never depends
-    on the longest post in its batch.
-    """
+    """Reads marked subwords, as `sentiment.network.padded` lays them out: by time, then post."""
 
     def __init__(self, pieces: int, classes: int, width: int, hidden: int, state: int = 48) -> None:
         super().__init__()
@@ -26,25 +22,32 @@ class TopicAttentionLSTM(nn.Module):
         self.output = nn.Linear(state, classes)
         self.dropout = nn.Dropout(0.15)
 
-    def read(self, embedded: Tensor, real: Tensor, flags: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and the pooled state. The arrays' first axes are time and post."""
-        steps, posts, width = embedded.shape
-        time = torch.arange(steps, device=real.device).unsqueeze(1)
-        mirrored = torch.where(real, real.sum(0) - 1 - time, time)
-        mirror = (mirrored * posts + torch.arange(posts, device=real.device)).flatten()
+    def read(self, embedded: Tensor, marked: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits and the pooled state."""
+        return self.pool(self._states(self.with_topic(embedded, marked % 2), lengths), marked)
 
-        inputs = embedded + flags.unsqueeze(2) * self.topic_mark
+    def with_topic(self, embedded: Tensor, flags: Tensor) -> Tensor:
+        return embedded + flags.unsqueeze(-1) * self.topic_mark
+
+    def _states(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """Each direction meets the padding last, so that a result never depends on the longest post in its batch."""
+        steps, posts, width = inputs.shape
+        time = torch.arange(steps, device=inputs.device).unsqueeze(1)
+        mirrored = torch.where(time < lengths, lengths - 1 - time, time)
+        mirror = (mirrored * posts + torch.arange(posts, device=inputs.device)).flatten()
         ahead, _ = self.forwards(inputs)
         behind, _ = self.backwards(inputs.reshape(-1, width).index_select(0, mirror).view(steps, posts, width))
         behind = behind.reshape(steps * posts, -1).index_select(0, mirror).view(steps, posts, -1)
-        states = torch.cat([ahead, behind], 2).transpose(0, 1)
+        return torch.cat([ahead, behind], 2).transpose(0, 1)
 
+    def pool(self, states: Tensor, marked: Tensor) -> tuple[Tensor, Tensor]:
+        """`states` go by post, then time."""
+        marked = marked.T.unsqueeze(1)
+        flags, padding = marked.fmod(2).float(), torch.where(marked == 0, _MASKED, 0.0)
         # With no flags the topic vector is zero, and the query's bias attends to the whole post.
-        topic = (flags / flags.sum(0).clamp(min=1)).T.unsqueeze(1) @ states
-        padding = torch.where(real, 0.0, _MASKED).T
-        queries = self.query(topic).view(posts, _HEADS, -1)
-        attention = (queries @ states.transpose(1, 2) + padding.unsqueeze(1)).softmax(2)
-        peaks = (states + padding.unsqueeze(2)).amax(1)
-        pooled = torch.cat([(attention @ states).flatten(1), peaks, topic.squeeze(1)], 1)
-        state = torch.tanh(self.mix(self.dropout(pooled)))
+        topic = ((flags / flags.sum(2, keepdim=True).clamp(min=1)) @ states).flatten(1)
+        queries = self.query(topic).view(-1, _HEADS, self.query.in_features)
+        attention = (queries @ states.transpose(1, 2) + padding).softmax(2)
+        peaks = (states + padding.transpose(1, 2)).amax(1)
+        state = torch.tanh(self.mix(self.dropout(torch.cat([(attention @ states).flatten(1), peaks, topic], 1))))
         return self.output(state), state

@@ -42,19 +42,19 @@ class _Student(nn.Module):
         nn.init.zeros_(self.projection.weight)  # so that a trained network starts out as it was
         self.dropout = dropout
 
-    def forward(self, pieces: Tensor, flags: Tensor) -> Tensor:
-        real = pieces != 0
+    def forward(self, marked: Tensor, lengths: Tensor) -> Tensor:
+        pieces = marked.long() // 2
         if self.training:
-            pieces = pieces.masked_fill(torch.rand_like(flags) < _PIECE_DROPOUT, _UNKNOWN_PIECE)
+            pieces = pieces.masked_fill(torch.rand_like(pieces, dtype=torch.float32) < _PIECE_DROPOUT, _UNKNOWN_PIECE)
         distinct, places = torch.unique(pieces, return_inverse=True)
         table = self.network.embedding(distinct) + self.projection(self.known[distinct])
         embedded = nn.functional.embedding(places, table)
         # One mask a post, shared over time: as good a regulariser for an LSTM, and far cheaper to draw.
         embedded = embedded * nn.functional.dropout(torch.ones_like(embedded[:1]), self.dropout, self.training)
-        return self.network.read(embedded, real, flags)[0]
+        return self.network.read(embedded, marked, lengths)[0]
 
     def logits(self, data: Encoded, rows: Ints) -> Tensor:
-        inputs = padded(data.pieces, data.flags, data.starts[rows], data.lengths[rows])
+        inputs = padded(data.marked, data.starts[rows], data.lengths[rows])
         logits: Tensor = self(**{name: torch.from_numpy(array).to(device()) for name, array in inputs.items()})
         return logits
 
