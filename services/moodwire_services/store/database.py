@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from sqlalchemy import (
     Executable,
     Row,
     Table,
+    bindparam,
     create_engine,
     event,
     inspect,
@@ -32,8 +32,12 @@ from moodwire_services.store.tables import counters
 AnyRow = Row[*tuple[Any, ...]]
 
 SCHEMA_VERSION = "0001"
-_ROWS_A_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, so that each is prepared once
 _WRITE_LOCK = 0x6D6F6F64
+_COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))
+_ADVANCE = text(
+    "INSERT INTO counters VALUES (:name, :by) "
+    "ON CONFLICT (name) DO UPDATE SET value = counters.value + :by RETURNING value"
+)
 _POSTGRESQL_OPTIONS = {
     "connect_timeout": 5,
     "tcp_user_timeout": 15_000,
@@ -58,9 +62,14 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def rows(self, query: Executable) -> Sequence[AnyRow]:
+    def rows(self, query: Executable, **parameters: Any) -> Sequence[AnyRow]:
+        with self.reading() as connection:
+            return connection.execute(query, parameters).all()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
         with self._reporting(), self._engine.connect() as connection:
-            return connection.execute(query).all()
+            yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -75,7 +84,7 @@ class Database:
             yield connection
 
     def counter(self, name: str) -> int:
-        rows = self.rows(select(counters.c.value).where(counters.c.name == name))
+        rows = self.rows(_COUNTER, name=name)
         return int(rows[0].value) if rows else 0
 
     @contextmanager
@@ -106,28 +115,7 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
 
 def advance(connection: Connection, counter: str, by: int = 1) -> int:
     """Takes the next `by` numbers of a counter, and gives the first."""
-    statement = upsert(connection, counters).values(name=counter, value=by)
-    bumped = statement.on_conflict_do_update(index_elements=["name"], set_={"value": counters.c.value + by})
-    return int(connection.execute(bumped.returning(counters.c.value)).scalar_one()) - by + 1
-
-
-def insert_many(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Whole rows, by each database's bulk path: several times faster than binding them by name."""
-    if not rows:
-        return
-    if connection.dialect.name == "sqlite":
-        # Many rows a statement, because the driver gives up the GIL, and must win it back, for each statement.
-        start, marks = 0, f"({','.join('?' * len(table.c))})"
-        for size in _ROWS_A_STATEMENT:
-            while len(rows) - start >= size:
-                values = tuple(chain.from_iterable(rows[start : start + size]))
-                connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES {','.join([marks] * size)}", values)
-                start += size
-        return
-    cursor: Any = connection.connection.cursor()
-    with cursor, cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
+    return int(connection.execute(_ADVANCE, {"name": counter, "by": by}).scalar_one()) - by + 1
 
 
 def _sqlite_engine(data_dir: Path) -> Engine:

@@ -7,7 +7,8 @@ from sqlalchemy import insert, select, update
 from moodwire.learning.labels import Label
 from moodwire.posts.batches import batched
 from moodwire.posts.times import now
-from moodwire_services.store.database import AnyRow, Database, advance, insert_many
+from moodwire_services.store.bulk import insert_many
+from moodwire_services.store.database import AnyRow, Database, advance
 from moodwire_services.store.offsets import Span, is_replay, take_in
 from moodwire_services.store.tables import feedback
 

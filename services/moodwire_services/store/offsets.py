@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete
 
-from moodwire_services.store.database import insert_many
+from moodwire_services.store.bulk import insert_many
 from moodwire_services.store.tables import offsets
 
 

@@ -5,21 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import BindParameter, Connection, bindparam, delete, select
+from sqlalchemy import Connection, delete, select
 
 from moodwire.posts.batches import batched
 from moodwire.posts.post import Deletion, Event, Post
 from moodwire.posts.times import format_time
 from moodwire.sentiment.scorer import Result
-from moodwire_services.store.database import AnyRow, Database, advance, insert_many
+from moodwire_services.store.bulk import among, insert_many
+from moodwire_services.store.database import AnyRow, Database, advance
 from moodwire_services.store.offsets import Span, is_replay, take_in
 from moodwire_services.store.rollups import LABEL_CODES, RollupChanges, verdicts
 from moodwire_services.store.tables import posts, targets, tombstones
 
 DELETIONS = "deletions"
-_IDS: BindParameter[Any] = bindparam("ids", expanding=True)
-_POSTS_BY_ID = select(posts).where(posts.c.id.in_(_IDS))
-_TOMBSTONES_BY_ID = select(tombstones.c.id).where(tombstones.c.id.in_(_IDS))
 
 
 @dataclass(slots=True)
@@ -100,7 +98,8 @@ def store_arrivals(
     ids = [str(arrival.event.id) for arrival in arrivals]
     with database.writing() as connection:
         replayed = take_in(connection, spans)
-        before, deleted = _look_up(connection, ids)
+        stored = connection.execute(select(posts).where(among(connection, posts.c.id, ids)))
+        before, deleted = {row.id: StoredPost.of_row(row) for row in stored}, _buried(connection, ids)
         after, buried, answers = dict(before), [], []
         for post_id, arrival, post in zip(ids, arrivals, offered, strict=True):
             present = after.get(post_id)
@@ -128,8 +127,12 @@ def store_arrivals(
 
 
 def deletions_among(database: Database, ids: Iterable[str]) -> list[tuple[str, bytes]]:
-    found = (row.id for some in batched(ids) for row in database.rows(_TOMBSTONES_BY_ID.params(ids=some)))
-    return [(post_id, _deletion(post_id)) for post_id in found]
+    with database.reading() as connection:
+        return [(post_id, _deletion(post_id)) for post_id in _buried(connection, ids)]
+
+
+def _buried(connection: Connection, ids: Iterable[str]) -> set[str]:
+    return set(connection.scalars(select(tombstones.c.id).where(among(connection, tombstones.c.id, ids))))
 
 
 def _deletion(post_id: str) -> bytes:
@@ -153,18 +156,8 @@ def revise(database: Database, seqs: Iterable[int], change: Callable[[StoredPost
 
 
 def remove_rows(connection: Connection, seqs: Sequence[int]) -> None:
-    for some in batched(seqs):
-        connection.execute(delete(posts).where(posts.c.seq.in_(some)))
-        connection.execute(delete(targets).where(targets.c.seq.in_(some)))
-
-
-def _look_up(connection: Connection, ids: Sequence[str]) -> tuple[dict[str, StoredPost], set[str]]:
-    stored: dict[str, StoredPost] = {}
-    deleted: set[str] = set()
-    for some in batched(ids):
-        stored |= {row.id: StoredPost.of_row(row) for row in connection.execute(_POSTS_BY_ID, {"ids": some})}
-        deleted.update(connection.scalars(_TOMBSTONES_BY_ID, {"ids": some}))
-    return stored, deleted
+    for table in (posts, targets) if seqs else ():
+        connection.execute(delete(table).where(among(connection, table.c.seq, seqs)))
 
 
 def _replace(connection: Connection, old: Sequence[StoredPost], new: Sequence[StoredPost]) -> None:

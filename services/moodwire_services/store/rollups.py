@@ -8,10 +8,15 @@ from sqlalchemy import Connection, delete
 from moodwire.posts.times import MINUTE, now
 from moodwire.sentiment.labels import CLASSES
 from moodwire.sentiment.scorer import Result
-from moodwire_services.store.database import upsert
+from moodwire_services.store.bulk import insert_many
 from moodwire_services.store.tables import ALL_TOPIC_IDS, ALL_TOPICS, SCORE_SCALE, SKIPPED, rollups
 
 LABEL_CODES: dict[str | None, int] = {None: SKIPPED, **{label: code for code, label in enumerate(CLASSES)}}
+
+_ADDING = (
+    "ON CONFLICT (topic, topic_id, bucket, label, repost) DO UPDATE SET posts = rollups.posts + excluded.posts, "
+    "score_sum = rollups.score_sum + excluded.score_sum, touched_at = excluded.touched_at"
+)
 
 Key = tuple[str, int, int, int, int]
 
@@ -49,14 +54,6 @@ class RollupChanges:
 
     def write(self, connection: Connection, touched_at: int | None = None) -> None:
         touched_at = touched_at or now()
-        names = rollups.c.keys()
-        rows = [dict(zip(names, (*row, touched_at), strict=True)) for row in self.rows()]
-        if not rows:
-            return
-        statement = upsert(connection, rollups)
-        sums = {name: rollups.c[name] + statement.excluded[name] for name in ("posts", "score_sum")}
-        keys = rollups.primary_key.columns.keys()
-        changed = {**sums, "touched_at": statement.excluded.touched_at}
-        connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=changed), rows)
-        if any(row["posts"] < 0 for row in rows):
+        insert_many(connection, rollups, [(*row, touched_at) for row in self.rows()], _ADDING)
+        if any(posts < 0 for _, posts, _ in self._changes.values()):
             connection.execute(delete(rollups).where(rollups.c.touched_at == touched_at, rollups.c.posts == 0))

@@ -2,7 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, SmallInteger, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    text,
+)
 
 metadata = MetaData()
 
@@ -11,6 +23,7 @@ ALL_TOPICS = ""
 ALL_TOPIC_IDS = -1
 SCORE_SCALE = 10_000  # whole numbers, so that taking a post out undoes adding it exactly
 
+_HAS_TOPIC = text("topic_id IS NOT NULL")
 _ROW_ID = BigInteger().with_variant(Integer, "sqlite")
 
 
@@ -40,7 +53,7 @@ posts = Table(
     Index("posts_by_id", "id", unique=True),
     Index("posts_by_time", "created_at"),
     Index("posts_by_arrival", "arrived_at"),
-    Index("posts_by_topic_id", "topic_id", "created_at"),
+    Index("posts_by_topic_id", "topic_id", "created_at", sqlite_where=_HAS_TOPIC, postgresql_where=_HAS_TOPIC),
 )
 
 tombstones = Table(

@@ -63,7 +63,10 @@ def upgrade() -> None:
     op.create_index("posts_by_arrival", "posts", ["arrived_at"])
     op.create_index("posts_by_id", "posts", ["id"], unique=True)
     op.create_index("posts_by_time", "posts", ["created_at"])
-    op.create_index("posts_by_topic_id", "posts", ["topic_id", "created_at"])
+    has_topic = sa.text("topic_id IS NOT NULL")
+    op.create_index(
+        "posts_by_topic_id", "posts", ["topic_id", "created_at"], sqlite_where=has_topic, postgresql_where=has_topic
+    )
     op.create_table(
         "rollups",
         sa.Column("topic", sa.Text(), autoincrement=False),
