@@ -60,7 +60,7 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: .venv/.run
-	$(INSTALL) --group dev
+	$(INSTALL) --compile-bytecode --group dev
 	@touch $@
 
 .venv/.train: .venv/.dev
@@ -68,5 +68,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.bench: .venv/.dev
-	$(INSTALL) --group bench
+	$(INSTALL) --compile-bytecode --group bench
 	@touch $@

@@ -17,6 +17,7 @@ import moodwire
 from deploy.local import Broker, Service, eventually
 from experiments.common import table
 from loadtest.bench_services import train_head
+from moodwire.posts.times import MINUTE, now
 from moodwire_services.demo.story import Story
 
 TWEET_RATES = (200, 600, 2_000, 4_000, 7_000, 10_000, 14_000)
@@ -29,6 +30,14 @@ def counters(server) -> dict[str, float]:
         for sample in family.samples:
             totals[sample.name] = totals.get(sample.name, 0) + sample.value
     return totals
+
+
+def fill_window(server, texts) -> None:
+    """So that the windowed query has a quarter of an hour to sum from the start."""
+    for minutes in range(15, 0, -1):
+        server.post_items(
+            "/v1/posts", [{"text": text, "created_at": now() - minutes * MINUTE} for text in islice(texts, 1_000)]
+        )
 
 
 def measure(server, broker, folder, texts, tweet_rate, query_rate, seconds) -> dict[str, float]:
@@ -123,6 +132,7 @@ def main():
     with tempfile.TemporaryDirectory() as name, Broker((folder := Path(name)) / "broker") as broker:  # noqa: SIM117
         with Service("serve", "--kafka", broker.address, "--data-dir", folder) as server:
             train_head(server, list(islice(texts, 1_000)))
+            fill_window(server, texts)
 
             def point(tweet_rate, query_rate):
                 return measure(server, broker, folder, texts, tweet_rate, query_rate, arguments.seconds)

@@ -22,7 +22,7 @@ class Replica:
         self._scores = scores
         self._watch_revision = 0
         self._log_at_start = database.counter(feedback.LOG) if scores else 0
-        self._refreshing = threading.Lock()
+        self._refreshing = threading.RLock()
         self.refresh()
 
     @property
@@ -44,13 +44,18 @@ class Replica:
         with self._refreshing:
             self._refresh_watch()
             if found := snapshots.newer_snapshot(self.database, snapshots.TOPICS, self.topics_number):
-                state = TopicState.from_bytes(found[1], self.model.lexicon)
-                self.analyzer.featurizer.assigner = state.index() if state.topics else None
-                self.topics_number = found[0]
-                metrics.LIVE_TOPICS.set(len(state.topics))
+                self.use_topics(found[0], TopicState.from_bytes(found[1], self.model.lexicon))
             if self._scores:
                 self._refresh_head()
         return _REFRESH_SECONDS
+
+    def use_topics(self, number: int, state: TopicState) -> None:
+        """Also for this process's own learner, whose snapshot need not be read back."""
+        with self._refreshing:
+            if number > self.topics_number:
+                self.analyzer.featurizer.assigner = state.index() if state.topics else None
+                self.topics_number = number
+                metrics.LIVE_TOPICS.set(len(state.topics))
 
     def _refresh_watch(self) -> None:
         revision = self.database.counter(watch.REVISION)

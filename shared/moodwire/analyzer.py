@@ -1,9 +1,11 @@
 """The library's front door: the featurizer and the scorer, one after the other."""
 
+import gc
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -52,7 +54,8 @@ class Analyzer:
     def score(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> list[Result]:
         """A result for each string, mapping or `Post`; `topic` serves those that name none."""
         batches = batched(as_events(posts, topic), LARGE_BATCH)
-        return [result for batch in batches for result in self.score_events(batch, explain=explain)]
+        with _collector_paused() if isinstance(posts, Sized) else nullcontext():  # a generator is the caller's code
+            return [result for batch in batches for result in self.score_events(batch, explain=explain)]
 
     def stream(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> Iterator[Result]:
         """As `score`, but lazily, a batch at a time."""
@@ -87,6 +90,18 @@ def load(model: str | Path | None = None, *, watch: Iterable[WatchTerm | str] = 
     analyzer = Analyzer(Model.load(model), watch)
     analyzer.warm_up()
     return analyzer
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Results hold no cycles, yet making many would have the collector search the whole heap again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def as_events(posts: Iterable[Any], topic: str | None = None) -> Iterator[Event | Refusal]:

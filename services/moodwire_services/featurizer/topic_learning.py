@@ -68,11 +68,12 @@ class TopicLearning:
         with self._database.writing() as connection:
             if won := snapshots.put_snapshot(connection, snapshots.TOPICS, self._number, content):
                 write_topics(connection, update.topics, update.merges)
+        if won:
+            self._replica.use_topics(self._number, state)
         return won
 
     def _assign_founders(self) -> None:
         """The posts that gave rise to a topic were stored before it existed."""
-        self._replica.refresh()
         if (assigner := self._replica.analyzer.featurizer.assigner) is None:
             return
         topic_ids, _ = assigner.assign(self._lexicon.tokens(text for _, text in self._unassigned))

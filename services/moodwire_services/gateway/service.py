@@ -28,7 +28,7 @@ _PAGE_HEADERS = {
 
 def add_gateway(app: FastAPI, replica: Replica, workers: Workers, reader: RecordReader, inlet: Inlet) -> None:
     # A request gives up the GIL dozens of times, and waits this long for a busy worker each time.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0002)
     scoring = scoring_routes(replica, reader)
     app.state.express.update({("POST", route.path): route for route in scoring.routes if isinstance(route, APIRoute)})
     for router in (

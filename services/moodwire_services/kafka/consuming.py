@@ -17,7 +17,7 @@ from moodwire_services.kafka.cluster import Cluster
 from moodwire_services.store.offsets import Span
 from moodwire_services.workers import Workers
 
-_GATHER_SECONDS = 0.06  # a batch's fixed cost is that of fifty posts, so a thin stream is taken in gulps
+_POLL_SECONDS = 0.1  # between batches that are not full: a batch has a fixed cost of about a hundred posts
 _RECORDS_A_RUN = 1_000
 _CHECK_SECONDS = 2
 _COMMIT_SECONDS = 0.5
@@ -78,7 +78,7 @@ class Consumer:
         self._most_records = most_records
         self._done: dict[Partition, int] = {}
         self._committed: dict[Partition, int] = {}
-        self._checked_at = self._committed_at = 0.0
+        self._polled_at = self._checked_at = self._committed_at = 0.0
         self._denial: KafkaError | None = None
         self._subscribed = self.has_partitions = False
         self._consumer = confluent_kafka.Consumer({**cluster.client_options, **_OPTIONS, "group.id": self._group})
@@ -111,7 +111,9 @@ class Consumer:
     def _poll(self) -> tuple[dict[Partition, list[Any]], KafkaError | None]:
         polled: dict[Any, list[Any]] = defaultdict(list)
         error = None
-        for record in self._consumer.consume(self._most_records, _GATHER_SECONDS):
+        records = self._consumer.consume(self._most_records, max(self._polled_at + _POLL_SECONDS - time.monotonic(), 0))
+        self._polled_at = time.monotonic()
+        for record in records:
             if record.error():
                 error = record.error()
             else:

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 import orjson
-from sqlalchemy import Column, Connection, Table, TextClause, text
+from sqlalchemy import Column, Connection, Select, Table, Text, TextClause, cast, func, select, text
 
 _ROWS_A_STATEMENT = (256, 64, 16, 4, 1)  # few sizes, so that each is prepared once
 
@@ -18,6 +18,14 @@ def among(connection: Connection, column: Column[Any], values: Iterable[str | in
         items = f"SELECT CAST(value AS {column.type}) FROM json_array_elements_text(CAST(:values AS json))"
         condition = f"{column} = ANY(ARRAY({items}))"
     return text(condition).bindparams(values=orjson.dumps(list(values)).decode())
+
+
+def in_one_cell(query: Select[Any], dialect: str) -> Select[Any]:
+    """The query's rows as a JSON array of arrays, or null. SQLite's driver would give up the GIL for each row."""
+    columns = query.subquery().c
+    if dialect == "sqlite":
+        return select(func.json_group_array(func.json_array(*columns)))
+    return select(cast(func.json_agg(func.json_build_array(*columns)), Text))
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], on_conflict: str = "") -> None:

@@ -47,20 +47,24 @@ _POSTGRESQL_OPTIONS = {
 
 
 class Database:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, writing_engine: Engine) -> None:
+        self._engine, self._writing_engine = engine, writing_engine
         self._is_sqlite = engine.dialect.name == "sqlite"
         self._writer = threading.Lock()  # threads queue here, not in SQLite's sleeping busy handler
 
     @classmethod
     def open(cls, url: str | None, data_dir: Path) -> "Database":
         """PostgreSQL at `url`, or else SQLite in `data_dir`; created or migrated as needed."""
-        database = cls(_postgresql_engine(url) if url else _sqlite_engine(data_dir))
+        if url:
+            database = cls(engine := _postgresql_engine(url), engine)
+        else:  # a write empties the cache of every other connection, so one connection does all the writing
+            database = cls(_sqlite_engine(data_dir, cache_megabytes=1), _sqlite_engine(data_dir, cache_megabytes=8))
         database._migrate()
         return database
 
     def close(self) -> None:
         self._engine.dispose()
+        self._writing_engine.dispose()
 
     def rows(self, query: Executable, **parameters: Any) -> Sequence[AnyRow]:
         with self.reading() as connection:
@@ -78,7 +82,7 @@ class Database:
         One at a time is what makes sequence numbers follow commit order and lets two replicas offer the
         same post at once. They would queue on the current minute's rollup rows in any case.
         """
-        with self._reporting(), self._writer, self._engine.begin() as connection:
+        with self._reporting(), self._writer, self._writing_engine.begin() as connection:
             lock = "BEGIN IMMEDIATE" if self._is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
             connection.exec_driver_sql(lock)
             yield connection
@@ -118,7 +122,7 @@ def advance(connection: Connection, counter: str, by: int = 1) -> int:
     return int(connection.execute(_ADVANCE, {"name": counter, "by": by}).scalar_one()) - by + 1
 
 
-def _sqlite_engine(data_dir: Path) -> Engine:
+def _sqlite_engine(data_dir: Path, cache_megabytes: int) -> Engine:
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     url = URL.create("sqlite", database=str(data_dir / "moodwire.db"))
     engine = create_engine(url, connect_args={"timeout": 30}, pool_size=8, max_overflow=48, hide_parameters=True)
@@ -126,7 +130,7 @@ def _sqlite_engine(data_dir: Path) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-6000;"
+            f"PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-{cache_megabytes}000;"
             "PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;"
         )
 

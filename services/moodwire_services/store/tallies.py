@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import BigInteger, Select, cast, func, literal, literal_column, select
+import orjson
+from sqlalchemy import BigInteger, Select, cast, func, literal, literal_column, null, select
 
+from moodwire_services.store.bulk import in_one_cell
 from moodwire_services.store.database import Database
 from moodwire_services.store.rollups import RollupChanges
 from moodwire_services.store.selection import Selection, newest_first
@@ -35,7 +38,9 @@ def tally(database: Database, selection: Selection, interval: int | None, group_
     if selection.words:
         rows = _from_posts(database, selection, interval, group_by)
     else:
-        rows = database.rows(_from_rollups(selection, interval, group_by))
+        with database.reading() as connection:
+            query = _from_rollups(selection, interval, group_by, connection.dialect.name)
+            rows = orjson.loads(connection.scalar(query) or "[]")
     spellings: dict[str, str] = {}
     return [
         Tally(spellings.setdefault(group, spelling) if group_by == "topic" else group, *rest)
@@ -43,12 +48,13 @@ def tally(database: Database, selection: Selection, interval: int | None, group_
     ]
 
 
-def _from_rollups(selection: Selection, interval: int | None, group_by: Grouping) -> Select[Any]:
+@lru_cache(maxsize=256)  # a dashboard asks the same for a whole minute, and building costs more than running
+def _from_rollups(selection: Selection, interval: int | None, group_by: Grouping, dialect: str) -> Select[Any]:
     c = rollups.c
     start = c.bucket - c.bucket % literal_column(str(interval)) if interval else None
     keys = [key for key in (c[group_by] if group_by else None, start, c.label) if key is not None]
     query = select(
-        c[group_by] if group_by else literal(None),
+        c[group_by] if group_by else null(),
         func.min(c.spelling) if group_by == "topic" else literal(""),
         literal(0) if start is None else start,
         c.label,
@@ -61,7 +67,7 @@ def _from_rollups(selection: Selection, interval: int | None, group_by: Grouping
         query = query.where(c.topic != ALL_TOPICS)
     if selection.topic_ids is None:
         query = query.where(c.topic_id != ALL_TOPIC_IDS if group_by == "topic_id" else c.topic_id == ALL_TOPIC_IDS)
-    return query
+    return in_one_cell(query, dialect)
 
 
 def _from_posts(database: Database, selection: Selection, interval: int | None, group_by: Grouping) -> Iterable[Any]:

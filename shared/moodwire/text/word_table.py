@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from moodwire.arrays import offsets_of
 from moodwire.kernels import helper
 
 LONGEST_WORD = 40
@@ -69,5 +70,5 @@ def keys_of(words: Sequence[str]) -> NDArray[np.int64]:
 def build_table(keys: NDArray[np.int64], *values: Any) -> Table:
     buckets = short_hash(keys) >> _BUCKET_SHIFT
     order = np.argsort(buckets, kind="stable")
-    starts = buckets[order].searchsorted(np.arange(2 ** (32 - _BUCKET_SHIFT) + 1)).astype(np.int32)
+    starts = offsets_of(np.bincount(buckets, minlength=2 ** (32 - _BUCKET_SHIFT))).astype(np.int32)
     return starts, np.stack([keys, *(np.asarray(column, np.int64) for column in values)], 1)[order].ravel()

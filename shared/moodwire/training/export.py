@@ -9,7 +9,6 @@ import torch
 from safetensors.numpy import load_file, save_file
 from torch import Tensor, nn
 
-from moodwire.arrays import dequantise, quantise
 from moodwire.features.vocabulary import Vocabulary
 from moodwire.sentiment.labels import CLASSES
 from moodwire.sentiment.model import FORMAT_VERSION, Fusion
@@ -30,7 +29,7 @@ class _OnnxLstm(torch.autograd.Function):
 
 
 class _Served(nn.Module):
-    """Int8 embeddings, which are nearly all of the weights. ONNX Runtime unpacks them once, with and without the mark.
+    """Int8 embeddings, which are nearly all of the weights: a row for each subword, then one with the topic's mark.
 
     The arithmetic stays in floats: dynamic int8 takes its scales from the whole batch, which would make
     a result depend on its neighbours.
@@ -39,20 +38,22 @@ class _Served(nn.Module):
     def __init__(self, network: TopicAttentionLSTM) -> None:
         super().__init__()
         self.network = network
-        values, scales = quantise(network.embedding.weight.detach().numpy())
-        self.values, self.scales = nn.Buffer(torch.from_numpy(values)), nn.Buffer(torch.from_numpy(scales))
+        embedding, mark = network.embedding.weight.detach(), network.topic_mark.detach()
+        scales = torch.maximum(embedding.abs(), (embedding + mark).abs()).amax(0) / 126
+        plain, mark = (embedding / scales).round(), (mark / scales).round()
+        self._table = torch.stack([plain, plain + mark], 1).flatten(0, 1).to(torch.int8)
+        self.rounded = {"embedding.weight": plain.to(torch.int8), "scales": scales, "topic_mark": mark * scales}
 
         def both_ways(name: str) -> Tensor:
             gates = (getattr(lstm, name).detach().chunk(4) for lstm in (network.forwards, network.backwards))
             return torch.stack([torch.cat([i, o, f, c]) for i, f, c, o in gates])  # in ONNX's order
 
         biases = torch.cat([both_ways("bias_ih_l0"), both_ways("bias_hh_l0")], 1)
-        self._lstm = both_ways("weight_ih_l0"), both_ways("weight_hh_l0"), biases
+        self._lstm = both_ways("weight_ih_l0") * scales, both_ways("weight_hh_l0"), biases
 
     def forward(self, marked: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.network.forwards.hidden_size
-        table = self.network.with_topic((self.values * self.scales).unsqueeze(1), torch.tensor([0.0, 1.0]))
-        inputs = nn.functional.embedding(marked, table.flatten(0, 1))
+        inputs = nn.functional.embedding(marked, self._table).float()
         states = _OnnxLstm.apply(inputs, *self._lstm, lengths, hidden)  # type: ignore[no-untyped-call]
         return self.network.pool(states.permute(2, 0, 1, 3).reshape(lengths.shape[0], -1, 2 * hidden), marked)
 
@@ -62,9 +63,8 @@ def write_model(folder: Path, vocabulary: Vocabulary, network: TopicAttentionLST
     vocabulary.save(folder)
     served, marked = _Served(network), torch.ones(5, 2, dtype=torch.int32)
     inputs = {"marked": (marked, ("time", "post")), "lengths": (marked[0], ("post",))}
-    export_onnx(served, inputs, ["logits", "state"], folder / "network.onnx", fold_constants=False)
-    weights = {name.removeprefix("network."): value.numpy() for name, value in served.state_dict().items()}
-    del weights["embedding.weight"]
+    export_onnx(served, inputs, ["logits", "state"], folder / "network.onnx")
+    weights = {name: value.numpy() for name, value in (network.state_dict() | served.rounded).items()}
     save_file(weights, folder / "network.safetensors")
     arrays = {
         "ngram_weights": fusion.ngram_weights.astype(np.float16),
@@ -83,7 +83,7 @@ def write_card(folder: Path, card: dict[str, Any]) -> None:
 
 def read_network(folder: Path) -> TopicAttentionLSTM:
     weights = load_file(folder / "network.safetensors")
-    weights["embedding.weight"] = dequantise(weights.pop("values"), weights.pop("scales"))
+    weights["embedding.weight"] = weights["embedding.weight"] * weights.pop("scales")
     pieces, width = weights["embedding.weight"].shape
     network = TopicAttentionLSTM(pieces, len(CLASSES), width, weights["forwards.weight_hh_l0"].shape[1])
     network.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})

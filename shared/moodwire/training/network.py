@@ -24,10 +24,8 @@ class TopicAttentionLSTM(nn.Module):
 
     def read(self, embedded: Tensor, marked: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and the pooled state."""
-        return self.pool(self._states(self.with_topic(embedded, marked % 2), lengths), marked)
-
-    def with_topic(self, embedded: Tensor, flags: Tensor) -> Tensor:
-        return embedded + flags.unsqueeze(-1) * self.topic_mark
+        inputs = embedded + (marked % 2).unsqueeze(2) * self.topic_mark
+        return self.pool(self._states(inputs, lengths), marked)
 
     def _states(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """Each direction meets the padding last, so that a result never depends on the longest post in its batch."""

@@ -9,12 +9,7 @@ from torch import Tensor, nn
 
 
 def export_onnx(
-    module: nn.Module,
-    inputs: Mapping[str, tuple[Tensor, Sequence[str]]],
-    outputs: Sequence[str],
-    path: Path,
-    *,
-    fold_constants: bool = True,
+    module: nn.Module, inputs: Mapping[str, tuple[Tensor, Sequence[str]]], outputs: Sequence[str], path: Path
 ) -> None:
     """`inputs` gives each argument an example and a name for each of its axes."""
     with warnings.catch_warnings():
@@ -25,7 +20,6 @@ def export_onnx(
             tuple(example for example, _ in inputs.values()),
             path,
             dynamo=False,
-            do_constant_folding=fold_constants,
             opset_version=18,
             input_names=list(inputs),
             output_names=list(outputs),
