@@ -1,8 +1,6 @@
 """A running process, and the parts of it that need no broker. `kafka_assembly` has the rest."""
 
-import ctypes
 import logging
-import platform
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -23,6 +21,7 @@ from moodwire_services.featurizer.topic_learning import TopicLearning
 from moodwire_services.gateway.posts import Inlet
 from moodwire_services.gateway.service import add_gateway
 from moodwire_services.logs import configure_logs
+from moodwire_services.memory import keep_memory_low
 from moodwire_services.replica import Replica
 from moodwire_services.scorer.housekeeping import keep_house
 from moodwire_services.settings import ServiceSettings, StoreSettings
@@ -36,7 +35,6 @@ from moodwire_services.workers import WARM_UP_AFTER, Workers
 
 log = logging.getLogger(__name__)
 
-_M_ARENA_MAX = -8
 _REPLICA_PATIENCE = 120  # seconds
 
 
@@ -57,8 +55,7 @@ class Process:
 def running(role: str, settings: ServiceSettings, store: StoreSettings, reader: RecordReader) -> Iterator[Process]:
     """Gives a process to add parts to, then runs it until a signal."""
     configure_logs()
-    if platform.libc_ver()[0] == "glibc":  # which would keep a heap, and all its slack, for every thread
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    keep_memory_low(workers := Workers())
     retention = Retention(
         parse_duration(store.keep_posts, "--keep-posts"),
         store.max_posts,
@@ -78,7 +75,7 @@ def running(role: str, settings: ServiceSettings, store: StoreSettings, reader: 
         for term in Watchlist(map(WatchTerm.parse, settings.watch or ()), model.lexicon).terms:
             if term.spellings or term.exclude or term.name.casefold() not in saved:  # a bare name keeps later edits
                 save_term(database, term)
-        replica, workers = Replica(database, model, scores=role != "featurizer"), Workers()
+        replica = Replica(database, model, scores=role != "featurizer")
         compiling = threading.Timer(WARM_UP_AFTER, replica.analyzer.warm_up)
         compiling.daemon = True
         workers.add("reading the store", replica.refresh)

@@ -24,7 +24,7 @@ class Lexicon:
         self.cleaner = Cleaner(vocabulary.counts, vocabulary.language)
         self._term_rows = {term: row for row, term in enumerate(vocabulary.terms, 1)}
         self._usual_shares: list[float] = np.exp(-np.append(vocabulary.idf.max(), vocabulary.idf)).tolist()
-        self._line_terms = WordCache(self._find_terms, 25_000)
+        self._line_terms = WordCache(self._find_terms, 12_000)
         self._words = self._word_table()
 
     def tokens(self, texts: Iterable[str]) -> Tokens:

@@ -66,7 +66,7 @@ class Cleaner:
     def __init__(self, counts: Mapping[str, int], language: str) -> None:
         """`counts` says which words there are, for splitting hashtags and shortening stretched letters."""
         self._cut_chinese = chinese_cutter() if language == "zh" else None
-        self._units = WordCache(Unit.of_line, 25_000)
+        self._units = WordCache(Unit.of_line, 8_000)
         frequencies = np.fromiter(counts.values(), float, len(counts))
         costs = dict(zip(counts, (1000 * np.log(frequencies.sum() / frequencies)).tolist(), strict=True))
         costs |= {word: costs.get(word, NO_WORD) for word in _CONTRACTIONS}
