@@ -25,7 +25,7 @@ broker:
 model: .venv/.train
 	$(BIN)/python -m moodwire.training.recipe $(DATA)
 
-bench: .venv/.bench
+bench: .venv/.bench .venv/.train
 	$(BIN)/python -m loadtest.bench --data $(DATA) $(ONLY)
 
 quality: .venv/.bench

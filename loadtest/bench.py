@@ -6,11 +6,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import moodwire  # noqa: F401 (first, for the settings that it gives ONNX Runtime)
 from experiments.common import main
-from loadtest import bench_library, bench_services
+from loadtest import bench_library, bench_services, bench_sizes
 
 SECTIONS = {
     "library": bench_library.library,
-    "sizes": bench_library.sizes,
+    "sizes": bench_sizes.sizes,
     "transformers": bench_library.transformers,
     "score": bench_library.score_command,
     "learning": bench_library.learning,
@@ -21,4 +21,4 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
-    main(SECTIONS, __doc__, on_request=("transformers", "large"))
+    main(SECTIONS, __doc__, on_request=("large",))

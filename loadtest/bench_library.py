@@ -106,26 +106,7 @@ def library(data):
     table(("stage", "µs a post"), ((name, f"{seconds / 20_000 * 1e6:.1f}") for name, seconds in spent.items()))
 
 
-def sizes(data):
-    vader, long = peers.vader(), [" ".join(part)[:25_000] for part in batched(tweets(data, 4_000), 400)]
-    inputs = {
-        "one post a call": [[text] for text in tweets(data, 3_000)],
-        "10,000 posts, cold start": [tweets(data, 10_000)],
-        "10 posts of 25,000 characters": [long],
-    }
-
-    def line(name, calls):
-        rates = [
-            sum(map(len, calls)) / cpu_seconds(lambda: deque(map(work, calls), 0))
-            for work in (moodwire.load().score, vader)
-        ]
-        return name, *map(round, rates), f"{rates[0] / rates[1]:.2f}"
-
-    table(("input", "moodwire, posts a CPU-second", "VADER", "ratio"), (line(*entry) for entry in inputs.items()))
-
-
 def transformers(data):
-    """Needs the `train` extra."""
     slow = {"DistilBERT, int8": peers.distilbert_int8()}
     if (CACHE / "teacher.safetensors").exists():
         slow["the teacher, int8"] = peers.teacher()
@@ -161,15 +142,10 @@ def score_command(data):
         assert status == 0
         return f"{usage.ru_utime + usage.ru_stime:.2f}", f"{time.monotonic() - started:.2f}"
 
-    def line(count):
-        with tempfile.TemporaryDirectory() as folder:
-            path = write_posts(Path(folder, "posts.jsonl"), tweets(data, count))
-            return count, *timed(MOODWIRE, "score", path), *timed(sys.executable, "-c", VADER_SCRIPT, path)
-
-    table(
-        ("posts", "moodwire score, CPU s", "wall s", "VADER script, CPU s", "wall s"),
-        map(line, (1, 10_000, 250_000)),
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_posts(Path(folder, "posts.jsonl"), tweets(data, 250_000))
+        commands = {"moodwire score": (MOODWIRE, "score"), "a VADER script": (sys.executable, "-c", VADER_SCRIPT)}
+        table(("250,000 tweets", "CPU s", "wall s"), ((name, *timed(*start, path)) for name, start in commands.items()))
 
 
 def learning(data):

@@ -36,10 +36,10 @@ def train_head(server, texts) -> None:
 
 
 @contextmanager
-def serving(data):
+def serving(data, *flags):
     with (
         tempfile.TemporaryDirectory() as folder,
-        Service("serve", "--data-dir", folder, "--watch", "bitcoin", "--watch", "apple") as server,
+        Service("serve", "--data-dir", folder, "--watch", "bitcoin", "--watch", "apple", *flags) as server,
     ):
         train_head(server, tweets(data, 1_000, 600_000))
         yield server
@@ -79,7 +79,7 @@ def rest(data):
     table(("measure", "figure"), figures.items())
 
 
-def kafka(data, count=200_000):
+def kafka(data, count=500_000):
     """Works off a backlog. The rate is from the first tenth to the last post."""
     lines = []
     with tempfile.TemporaryDirectory() as folder, Broker(Path(folder, "broker")) as broker, Postgres() as postgres:

@@ -13,14 +13,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 
 from experiments.common import drawing, rows, table
-from experiments.papers.optimisers import ADADELTA, NAMES, PRINTED_FTRL, fresh, learn_online
+from experiments.papers.optimisers import ADADELTA, ADAMDELTA, NAMES, PRINTED_FTRL, fresh, learn_online
 from moodwire.learning.ftrl import WEIGHT, Ftrl, Rule
 
 TABLE_2 = Rule(rho1=0.9, rho2=0.99, rho3=0.99, epsilon=1e-8)
 ALGORITHM_1 = Rule(rho1=0.9, rho2=0.999, rho3=0.95, epsilon=1e-8)
 _RATE = 0.01
 _SHUFFLES = 20
-_CHOICES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+_CHOICES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 
 
 @cache
@@ -110,8 +110,9 @@ def draw(name, curves, xlabel):
 
 def optimisers(data):
     stops, curves = np.arange(100, 7_101, 250), {}
-    for kind, name in enumerate(NAMES):
-        rule = TABLE_2._replace(epsilon=1e-4) if kind == ADADELTA else TABLE_2
+    roomy = TABLE_2._replace(epsilon=1e-4)  # the paper gives this to Adadelta alone, to help it start
+    runs = {name: (kind, roomy if kind == ADADELTA else TABLE_2) for kind, name in enumerate(NAMES)}
+    for name, (kind, rule) in (runs | {"Adamdelta, ε = 1e-4": (ADAMDELTA, roomy)}).items():
         curves[name] = stops, curve(one_at_a_time(kind, rule), doc2vec(data), stops)
     table(
         ("optimiser", "accuracy at 1,100", "at 3,600", "at 7,100", "its deviation", "CPU ms"),

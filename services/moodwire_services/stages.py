@@ -27,12 +27,13 @@ class Batch:
     fingerprint: str | None = None
 
     @classmethod
-    def joined(cls, batches: Iterable["Batch"]) -> "Batch":
+    def joined(cls, parts: Sequence["Batch"]) -> "Batch":
         """Small batches cost nearly as much as large ones. Features are kept if all agree on their make."""
-        parts = list(batches)
+        if len(parts) == 1:
+            return parts[0]
         batch = cls([a for part in parts for a in part.arrivals], [span for part in parts for span in part.spans])
         features = [part.features for part in parts if part.features and part.fingerprint == parts[0].fingerprint]
-        if parts and len(features) == len(parts):
+        if len(features) == len(parts):
             batch.features, batch.fingerprint = Features.joined(features), parts[0].fingerprint
         return batch
 

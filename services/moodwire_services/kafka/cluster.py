@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
 
 from moodwire.errors import InvalidInput
 from moodwire_services.errors import Unavailable, patiently
@@ -37,8 +38,9 @@ class Cluster:
         self.partition_counts: dict[str, int] = {}
         self.client_options = _client_options(settings)
         self._connection_failure: str | None = None
+        options: dict[str, Any] = {**self.client_options, "error_cb": self._note_failure}
         try:
-            self._admin = AdminClient({**self.client_options, "error_cb": self._note_failure})
+            self._admin = AdminClient(options)
         except KafkaException as error:
             raise InvalidInput(f"the Kafka settings cannot be used: {error.args[0].str()}") from None
 

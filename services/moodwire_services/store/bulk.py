@@ -20,10 +20,10 @@ def among(connection: Connection, column: Column[Any], values: Iterable[str | in
     return text(condition).bindparams(values=orjson.dumps(list(values)).decode())
 
 
-def in_one_cell(query: Select[Any], dialect: str) -> Select[Any]:
+def in_one_cell(query: Select[Any], is_sqlite: bool) -> Select[Any]:
     """The query's rows as a JSON array of arrays, or null. SQLite's driver would give up the GIL for each row."""
     columns = query.subquery().c
-    if dialect == "sqlite":
+    if is_sqlite:
         return select(func.json_group_array(func.json_array(*columns)))
     return select(cast(func.json_agg(func.json_build_array(*columns)), Text))
 

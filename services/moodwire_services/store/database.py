@@ -49,7 +49,7 @@ _POSTGRESQL_OPTIONS = {
 class Database:
     def __init__(self, engine: Engine, writing_engine: Engine) -> None:
         self._engine, self._writing_engine = engine, writing_engine
-        self._is_sqlite = engine.dialect.name == "sqlite"
+        self.is_sqlite = engine.dialect.name == "sqlite"
         self._writer = threading.Lock()  # threads queue here, not in SQLite's sleeping busy handler
 
     @classmethod
@@ -83,7 +83,7 @@ class Database:
         same post at once. They would queue on the current minute's rollup rows in any case.
         """
         with self._reporting(), self._writer, self._writing_engine.begin() as connection:
-            lock = "BEGIN IMMEDIATE" if self._is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+            lock = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
             connection.exec_driver_sql(lock)
             yield connection
 

@@ -16,6 +16,7 @@ from moodwire_services.store.tables import posts, targets
 
 SEARCHED_POSTS = 100_000  # how many of the newest posts `words` looks through
 _PAGE = 2_000
+_POSTS_A_SEARCH = 5_000
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,16 @@ def newest_first(
     if cursor is not None and not re.fullmatch(r"[0-9]{1,18}\.[0-9]{1,18}", cursor):
         raise InvalidInput("cursor must be the `next` of an earlier page")
     timed = targets if selection.topic else posts
-    query = _query(database, selection).order_by(timed.c.created_at.desc(), timed.c.seq.desc())
+    # Adding nothing keeps a search for words off the index of time, which would lead it through every post.
+    time = timed.c.created_at + 0 if selection.words else timed.c.created_at
+    query = _query(database, selection).order_by(time.desc(), timed.c.seq.desc())
     page = _PAGE if selection.words or limit is None else min(limit, _PAGE)
 
     def pages(cursor: str | None) -> Iterator[StoredPost]:
         while True:
             paged = query
             if cursor:
-                paged = query.where(tuple_(timed.c.created_at, timed.c.seq) < tuple(map(int, cursor.split("."))))
+                paged = query.where(tuple_(time, timed.c.seq) < tuple(map(int, cursor.split("."))))
             found = list(map(StoredPost.of_row, database.rows(paged.limit(page))))
             yield from _with_words(found, selection)
             if len(found) < page:
@@ -85,6 +88,13 @@ def stored_between(database: Database, after: int, last: int, selection: Selecti
     selection = selection or Selection()
     query = _query(database, selection).where(posts.c.seq > after, posts.c.seq <= last).order_by(posts.c.seq)
     return _with_words(list(map(StoredPost.of_row, database.rows(query))), selection)
+
+
+def searched(database: Database, selection: Selection) -> Iterator[StoredPost]:
+    """Every post that has the selection's words, in the order of storing."""
+    newest = database.counter("posts")
+    for after in range(max(newest - SEARCHED_POSTS, 0), newest, _POSTS_A_SEARCH):
+        yield from stored_between(database, after, after + _POSTS_A_SEARCH, selection)
 
 
 def oldest_seq_after(database: Database, seq: int) -> int | None:
@@ -102,9 +112,10 @@ def _query(database: Database, selection: Selection) -> Select[Any]:
     query = query.where(*selection.conditions(source.c.created_at, source.c.label, posts))
     if selection.words:
         query = query.where(posts.c.seq > database.counter("posts") - SEARCHED_POSTS)
-        # A first sieve. SQLite folds only ASCII, and JSON escapes some characters.
+        # A first sieve. SQLite's LIKE ignores case, but only in ASCII, and JSON escapes some characters.
         if all(re.fullmatch(r"[\w#@$'. -]+", word, re.ASCII) for word in selection.words):
-            query = query.where(or_(*(posts.c.document.icontains(w, autoescape=True) for w in selection.words)))
+            has = posts.c.document.contains if database.is_sqlite else posts.c.document.icontains
+            query = query.where(or_(*(has(word, autoescape=True) for word in selection.words)))
     return query
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, Select, cast, func, literal, literal_column, 
 from moodwire_services.store.bulk import in_one_cell
 from moodwire_services.store.database import Database
 from moodwire_services.store.rollups import RollupChanges
-from moodwire_services.store.selection import Selection, newest_first
+from moodwire_services.store.selection import Selection, searched
 from moodwire_services.store.tables import ALL_TOPIC_IDS, ALL_TOPICS, rollups
 
 Grouping = Literal["topic", "topic_id"] | None
@@ -38,9 +38,9 @@ def tally(database: Database, selection: Selection, interval: int | None, group_
     if selection.words:
         rows = _from_posts(database, selection, interval, group_by)
     else:
-        with database.reading() as connection:
-            query = _from_rollups(selection, interval, group_by, connection.dialect.name)
-            rows = orjson.loads(connection.scalar(query) or "[]")
+        rows = orjson.loads(
+            database.rows(_from_rollups(selection, interval, group_by, database.is_sqlite))[0][0] or "[]"
+        )
     spellings: dict[str, str] = {}
     return [
         Tally(spellings.setdefault(group, spelling) if group_by == "topic" else group, *rest)
@@ -49,7 +49,7 @@ def tally(database: Database, selection: Selection, interval: int | None, group_
 
 
 @lru_cache(maxsize=256)  # a dashboard asks the same for a whole minute, and building costs more than running
-def _from_rollups(selection: Selection, interval: int | None, group_by: Grouping, dialect: str) -> Select[Any]:
+def _from_rollups(selection: Selection, interval: int | None, group_by: Grouping, is_sqlite: bool) -> Select[Any]:
     c = rollups.c
     start = c.bucket - c.bucket % literal_column(str(interval)) if interval else None
     keys = [key for key in (c[group_by] if group_by else None, start, c.label) if key is not None]
@@ -67,12 +67,12 @@ def _from_rollups(selection: Selection, interval: int | None, group_by: Grouping
         query = query.where(c.topic != ALL_TOPICS)
     if selection.topic_ids is None:
         query = query.where(c.topic_id != ALL_TOPIC_IDS if group_by == "topic_id" else c.topic_id == ALL_TOPIC_IDS)
-    return in_one_cell(query, dialect)
+    return in_one_cell(query, is_sqlite)
 
 
 def _from_posts(database: Database, selection: Selection, interval: int | None, group_by: Grouping) -> Iterable[Any]:
     changes = RollupChanges()
-    for post in newest_first(database, selection):
+    for post in searched(database, selection):
         changes.count(post.result, post.created_at, 1)
     every_topic = group_by == "topic" and not selection.topic
     sums: dict[tuple[Any, ...], list[int]] = defaultdict(lambda: [0, 0])

@@ -54,7 +54,7 @@ class _Served(nn.Module):
     def forward(self, marked: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.network.forwards.hidden_size
         inputs = nn.functional.embedding(marked, self._table).float()
-        states = _OnnxLstm.apply(inputs, *self._lstm, lengths, hidden)  # type: ignore[no-untyped-call]
+        states = _OnnxLstm.apply(inputs, *self._lstm, lengths, hidden)
         return self.network.pool(states.permute(2, 0, 1, 3).reshape(lengths.shape[0], -1, 2 * hidden), marked)
 
 
