@@ -1,4 +1,4 @@
-"""SASL over TLS, against a broker that allows exactly the rights that docs/kafka.md lists."""
+"""SASL over mutual TLS, against a broker that allows exactly the rights that docs/kafka.md lists."""
 
 import re
 import subprocess
@@ -7,7 +7,15 @@ from contextlib import ExitStack, closing
 
 import pytest
 from kafka import KafkaAdminClient
-from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ResourcePattern,
+    ResourceType,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
 from kafka.admin import ACLResourcePatternType as Pattern
 
 from deploy.broker.broker import missing_programs
@@ -52,7 +60,11 @@ def secured(tmp_path_factory):
     passwords = " ".join(f'user_{user}="{user}-secret"' for user in USERS)
     overrides = {
         "listeners": f"PLAINTEXT://127.0.0.1:{plain},SASL_SSL://127.0.0.1:{secure},CONTROLLER://127.0.0.1:{controller}",
-        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": "org.apache.kafka.common.security.scram.ScramLoginModule required;",
+        "listener.name.sasl_ssl.ssl.client.auth": "required",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": str(folder / "ca.pem"),
         "listener.name.sasl_ssl.plain.sasl.jaas.config": f"org.apache.kafka.common.security.plain.PlainLoginModule required {passwords};",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": str(folder / "both.pem"),
@@ -63,6 +75,8 @@ def secured(tmp_path_factory):
         with closing(KafkaAdminClient(bootstrap_servers=broker.address, bootstrap_timeout_ms=60_000)) as admin:
             topics = {name for _, _, kind, name in documented_rights() if kind == "topics"}
             admin.create_topics({f"moodwire.{name}": {"num_partitions": 1} for name in topics}, wait_for_metadata=True)
+            scram = UserScramCredentialUpsertion("gateway", ScramMechanism.SCRAM_SHA_512, "scram-secret")
+            admin.alter_user_scram_credentials([scram])
             admin.create_acls(
                 [
                     grant(*right)
@@ -73,6 +87,8 @@ def secured(tmp_path_factory):
             "MOODWIRE_KAFKA": f"127.0.0.1:{secure}",
             "MOODWIRE_KAFKA_PROTOCOL": "SASL_SSL",
             "MOODWIRE_KAFKA_CA_FILE": str(folder / "ca.pem"),
+            "MOODWIRE_KAFKA_CERT_FILE": str(folder / "ca.pem"),
+            "MOODWIRE_KAFKA_KEY_FILE": str(folder / "key.pem"),
             "MOODWIRE_KAFKA_USERNAME": user,
             "MOODWIRE_KAFKA_PASSWORD": f"{user}-secret",
         }
@@ -88,6 +104,11 @@ def test_the_documented_rights_are_enough(secured, tmp_path):
         eventually(lambda: services[-1].count() == 1 and services[-1].get("/v1/model")["labels_learnt"] == 1, 60)
         assert all(service.is_ready() for service in services)
     assert not re.search("denied|secret", "".join(service.log for service in services))
+
+
+def test_scram_logs_in(secured):
+    scram = {"MOODWIRE_KAFKA_MECHANISM": "scram-sha-512", "MOODWIRE_KAFKA_PASSWORD": "scram-secret"}
+    assert "1 published" in run("publish", "-", stdin="hello", environment=secured("gateway") | scram).stderr
 
 
 def test_a_denied_right_is_named(secured):

@@ -125,6 +125,8 @@ def _client_options(settings: KafkaSettings) -> dict[str, Any]:
         "ssl.certificate.location": settings.kafka_cert_file,
         "ssl.key.location": settings.kafka_key_file,
     }
+    if missing := [path for path in files.values() if path and not path.is_file()]:
+        raise InvalidInput(f"there is no file {missing[0]}")
     options |= {name: str(path) for name, path in files.items() if path}
     if options.keys() & files.keys() and not protocol.endswith("SSL"):
         raise InvalidInput("certificates need --kafka-protocol SSL or SASL_SSL")
