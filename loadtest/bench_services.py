@@ -27,6 +27,17 @@ def cpu(child) -> float:
     return sum(sum(p.cpu_times()[:4]) for p in (process, *process.children()))
 
 
+def settle(server) -> None:
+    """Until the topic learner has worked off its backlog."""
+
+    def is_idle():
+        before = cpu(server)
+        time.sleep(1)
+        return cpu(server) - before < 0.1
+
+    eventually(is_idle, 60)
+
+
 def train_head(server, texts) -> None:
     results = server.post_items("/v1/sentiment/batch", texts)["results"]
     server.post_items(
@@ -52,7 +63,7 @@ def batches(path, items):
 def rest(data):
     with serving(data) as server:
         ingested, _ = load(server.port, batches("/v1/posts", tweets(data, 100_000)), 4)
-        time.sleep(8)  # for the topic learner to finish
+        settle(server)
         singles = [encoded("/v1/sentiment", {"text": text}) for text in tweets(data, 35_000, 100_000)]
         flat_out, _ = load(server.port, singles[:30_000], 64)
         _, paced = load(server.port, singles[30_000:], 16, 500)
@@ -168,7 +179,7 @@ def large_store(data, millions=5):
 
             return f"`{path}`", *(f"{ms:.0f}" for ms in np.percentile([once() for _ in range(20)], (50, 100)))
 
-        time.sleep(8)
+        settle(server)
         queries = (
             "sentiment?window=15m",
             "sentiment?window=24h",

@@ -13,7 +13,7 @@ from deploy.local import MOODWIRE, Broker, eventually
 from experiments import peers
 from experiments.common import table
 from loadtest.bench_library import VADER_SCRIPT, as_in_service
-from loadtest.bench_services import serving
+from loadtest.bench_services import serving, settle
 from loadtest.http_load import encoded, load
 from loadtest.tweets import tweets, write_posts
 from moodwire.posts.batches import batched
@@ -91,6 +91,7 @@ def sizes(data):
         with serving(data) as server:
             in_batches(server, "/v1/posts", tweets(data, 20_000, 580_000))  # founds topics
             line("`POST /v1/posts`", partial(in_batches, server, "/v1/posts"))
+            settle(server)
             line("`POST /v1/sentiment/batch`", partial(in_batches, server, "/v1/sentiment/batch"))
             line(
                 "`POST /v1/sentiment`", lambda t: requests(server, "/v1/sentiment", ({"text": x} for x in t), 64), 10**4

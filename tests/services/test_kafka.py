@@ -1,10 +1,12 @@
 import json
 import os
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from types import SimpleNamespace
 
 import pytest
+from confluent_kafka import Producer
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.errors import TopicAlreadyExistsError
 
 from deploy.local import Service, eventually
 from moodwire.posts.post import Deletion, Post
@@ -115,6 +117,26 @@ def test_own_topic_from_latest_skips_the_past_and_aborted_records(broker, prefix
     eventually(lambda: server.count() >= 2)
     assert {post["text"] for post in server.get("/v1/posts")["items"]} == {"new", "by REST"}
     assert not any(b"REST" in record.value for record in consume(broker, f"{prefix}mine"))
+
+
+def test_every_compression_is_read_and_a_topic_made_anew_is_no_replay(broker, prefix, start):
+    server, topic = start(), f"{prefix}tweets"
+
+    def send(codecs):
+        for codec in codecs:
+            producer = Producer({"bootstrap.servers": broker.address, "compression.type": codec})
+            producer.produce(topic, b"so good " * 100, partition=0)
+            assert not producer.flush(20)
+
+    send(["gzip", "snappy", "lz4", "zstd"])
+    eventually(lambda: server.count() == 4)
+    with closing(KafkaAdminClient(bootstrap_servers=broker.address)) as admin:
+        admin.delete_topics([topic])
+        with suppress(TopicAlreadyExistsError):  # the server may be first to make it again
+            admin.create_topics({topic: {"num_partitions": 6}}, wait_for_metadata=True)
+    send(["none"] * 6)
+    eventually(lambda: len(scored(broker, prefix)) >= 10 and server.is_ready())
+    assert sorted(key.rpartition("-")[2] for key in scored(broker, prefix)) == sorted("0123012345")
 
 
 def test_a_result_that_a_deletion_overtakes_is_not_the_last_word(model, tmp_path):

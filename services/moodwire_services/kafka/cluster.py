@@ -47,9 +47,9 @@ class Cluster:
     def group(self, name: str) -> str:
         return self.settings.kafka_prefix + name
 
-    def ensure(self, *topics: str) -> None:
+    def ensure(self, *topics: str, patient: bool = True) -> None:
         """Creates those that are missing. One that exists needs no right to create."""
-        patiently(lambda: self._ensure(topics), self.patience)
+        patiently(lambda: self._ensure(topics), self.patience * patient)
 
     def _ensure(self, topics: Sequence[str]) -> None:
         for topic in topics:
@@ -117,6 +117,7 @@ def _client_options(settings: KafkaSettings) -> dict[str, Any]:
         "security.protocol": protocol,
         "allow.auto.create.topics": False,
         "reconnect.backoff.max.ms": 1_000,
+        "topic.metadata.refresh.interval.ms": 5_000,  # to find a topic that has grown, or been made anew
         "enable.metrics.push": False,
         "log_level": 0,  # it logs every retry; a failure that lasts is reported once by the worker that meets it
     }

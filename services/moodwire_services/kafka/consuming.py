@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import confluent_kafka
-from confluent_kafka import OFFSET_END, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, KafkaError, KafkaException, TopicPartition
 
 from moodwire.posts.batches import batched
 from moodwire.posts.times import parse_time
@@ -75,7 +75,7 @@ class Consumer:
     ) -> None:
         self._cluster, self._workers, self._handle, self._may_start = cluster, workers, handle, may_start
         self._name, self._group, self._topics = f"consuming {topics[0]}", cluster.group(group), topics
-        self._most_records = most_records
+        self._most_records, self._topic_ids = most_records, dict(cluster.topic_ids)
         self._done: dict[Partition, int] = {}
         self._committed: dict[Partition, int] = {}
         self._polled_at = self._checked_at = self._committed_at = 0.0
@@ -93,6 +93,10 @@ class Consumer:
         # 1. Poll. A rebalance happens in here, and takes a moved partition's records out of the batch.
         polled, error = self._poll()
         self.has_partitions = bool(self._consumer.assignment())
+        check_is_due = time.monotonic() - self._checked_at > _CHECK_SECONDS
+        if polled or check_is_due:
+            renewed = self._workers.insist(self._name, self._restart_renewed_topics)
+            polled = {partition: records for partition, records in polled.items() if partition[0] not in renewed}
         if polled:
             runs = [run for partition, records in polled.items() for run in self._runs(partition, records)]
             # 2. Handle this very batch until it works: the position has moved on, so a new poll would skip it.
@@ -104,7 +108,7 @@ class Consumer:
                 self._commit()
             if error:
                 raise KafkaException(error)
-            if time.monotonic() - self._checked_at > _CHECK_SECONDS:
+            if check_is_due:
                 self._check_lag()
         return 0
 
@@ -131,9 +135,7 @@ class Consumer:
 
     def _runs(self, partition: Partition, records: Sequence[Any]) -> Iterator[Run]:
         (topic, number), start = partition, records[0].offset()
-        if start < self._done.get(partition, 0):  # the topic may have been made anew
-            self._workers.insist(self._name, lambda: self._cluster.ensure(topic))
-        source = f"{topic}.{self._cluster.topic_ids[topic]}-{number}"
+        source = f"{topic}.{self._topic_ids[topic]}-{number}"
         # Compaction and transactions leave gaps; what lies between two polls is accounted for too.
         first = min(start, self._done.get(partition, start))
         for some in batched(records, _RECORDS_A_RUN, len):
@@ -155,8 +157,21 @@ class Consumer:
                 return False
             raise
 
+    def _restart_renewed_topics(self) -> set[str]:
+        """Those that were deleted and made anew. The client would keep its place in the old one, and skip records."""
+        self._cluster.ensure(*self._topics, patient=False)
+        topic_ids = dict(self._cluster.topic_ids)
+        renewed = {topic for topic in self._topics if topic_ids[topic] != self._topic_ids[topic]}
+        with self._reporting():
+            for one in self._consumer.assignment():
+                if one.topic in renewed:
+                    self._consumer.seek(TopicPartition(one.topic, one.partition, OFFSET_BEGINNING))
+                    self._forget(None, [one])
+        self._topic_ids = topic_ids
+        return renewed
+
     def _check_lag(self) -> None:
-        # Asked in order to notice a lost broker or a denied group, since a poll just comes back empty.
+        # Asked in order to notice a denied group, since a poll just comes back empty.
         self._consumer.committed([TopicPartition(self._topics[0], 0)], _REQUEST_SECONDS)
         lags = dict.fromkeys(self._topics, 0)
         for position in self._consumer.position(self._consumer.assignment()):
