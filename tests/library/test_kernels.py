@@ -1,0 +1,57 @@
+"""The numeric kernels, held to plain statements of what they compute."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from moodwire.features.ngrams import BUCKETS, hashed_ngrams
+from moodwire.features.tokens import WORD
+from moodwire.sparse import Rows
+from moodwire.topics.index import LEAST_SIMILARITY
+from moodwire.topics.learner import TopicLearner
+from moodwire.topics.term_space import HEAVIEST
+from tests.support import about, chatter
+
+
+@given(st.lists(st.integers(0, 6), max_size=6), st.integers(1, 9), st.integers(0, 1000))
+def test_rows_multiply_as_scipy_does(lengths, width, seed):
+    rng, offsets = np.random.default_rng(seed), np.cumsum([0, *lengths])
+    rows = Rows(rng.integers(-2, 3, offsets[-1]).astype(np.float32), rng.integers(0, 7, offsets[-1], np.int32), offsets)
+    matrix, order = rng.random((7, width), np.float32), rng.permutation(len(lengths))
+    np.testing.assert_allclose(rows.take(order).times(matrix), rows.for_scipy(7)[order] @ matrix, atol=1e-5)
+
+
+@pytest.mark.parametrize("text", ["", "good", "not zxqvbly good at all!"])
+def test_a_word_adds_itself_and_its_pair(model, text):
+    """Stored heads and trained models depend on these very buckets."""
+    tokens = model.lexicon.tokens([text])
+    words, mixer = [word for word in tokens.table[:, WORD].tolist() if word], 0x9E3779B1
+    expected = [(a % BUCKETS, ((a * mixer + b) * mixer % 2**32) >> 14) for a, b in pairwise([*words, 0])]
+    ngrams = hashed_ngrams(tokens)
+    assert ngrams.columns.tolist() == [bucket for pair in expected for bucket in pair]
+    assert np.linalg.norm(ngrams.values) == pytest.approx(1 if text else 0)
+
+
+def test_a_post_goes_to_the_topic_nearest_by_cosine(model):
+    lexicon, learner = model.lexicon, TopicLearner(model.lexicon)
+    subjects = ("volcano lava eruption iceland", "volcano ash airline grounded", "senate filibuster ballot caucus")
+    learner.learn(
+        [*(text for n, words in enumerate(subjects) for text in about(words, 60, lexicon, n)), *chatter(400, lexicon)]
+    )
+    state, weights = learner.state, learner.state.space.weights()
+    profiles = state.profiles().toarray()
+
+    def nearest(words):
+        slots = [state.space.slots.get(term) for term in {term for _, term in words if term}]
+        known = [slot for slot in slots if slot is not None]
+        length = np.linalg.norm([HEAVIEST if slot is None else weights[slot] for slot in slots])
+        cosines = profiles[:, known] @ weights[known] / max(length, 1e-9)
+        return state.topics[cosines.argmax()].id if cosines.max() >= LEAST_SIMILARITY else None
+
+    texts = ["", "lava lava lava senate ballot", *about(" ".join(subjects), 150, lexicon, 9), *chatter(50, lexicon, 9)]
+    assigned, _ = state.index().assign(lexicon.tokens(texts))
+    assert assigned == list(map(nearest, lexicon.terms(texts)))
+    assert len(set(assigned)) > 2
