@@ -33,9 +33,9 @@ from moodwire.training.student import Schedule, fit_network
 from moodwire.training.teach import fine_tune, syllabus
 from moodwire.training.teacher import Reader
 
-WIDTH, HIDDEN = 40, 32
-SCHEDULE = Schedule(epochs=10, batch=256, rate=5e-3, embedding_dropout=0.1, keep_best=False)
-SOFT_LABELS = 144_000
+WIDTH, HIDDEN = 24, 24
+SCHEDULE = Schedule(epochs=14, batch=256, rate=5e-3, embedding_dropout=0.1, keep_best=False)
+SOFT_LABELS = 228_000
 _HUMAN_LABEL_DOUBT = 0.15  # crowd workers disagree on about a third of these tweets
 _LEAN = 0.5
 _EVERYDAY_SETS = ("hc-corpora", "sentiment140", "tweeteval-emoji", "tweeteval-irony", "nltk-emoticon")
