@@ -1,11 +1,12 @@
 """The library and `moodwire score`, in CPU time."""
 
+import gc
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections import deque
+from collections import Counter, deque
 from pathlib import Path
 from random import Random
 
@@ -17,11 +18,12 @@ from deploy.local import MOODWIRE
 from experiments import peers
 from experiments.common import CACHE, labelled, table
 from loadtest.tweets import tweets, write_posts
+from moodwire.features.tokens import PIECE
 from moodwire.learning.ftrl import Ftrl
 from moodwire.learning.labels import Label
 from moodwire.learning.learner import RULE, HeadLearner, ceilings
 from moodwire.learning.lessons import prepare
-from moodwire.posts.batches import batched
+from moodwire.posts.batches import LARGE_BATCH, batched
 from moodwire.posts.post import Post
 from moodwire.sentiment.evaluation import evaluate
 from moodwire.sentiment.labels import CLASSES, NEUTRAL
@@ -93,17 +95,26 @@ def library(data):
         contestants["fastText"] = peers.fasttext_bigrams(data)
     print_race(race(contestants, texts))
 
-    spent = dict.fromkeys(("tokens", "topic assignment", "all of the featurizer", "the scorer"), 0.0)
-    featurizer, texts = with_topics.featurizer, tweets(data, 40_000, 200_000)
-    for batch, other in zip(batched(texts[:20_000]), batched(map(Post, texts[20_000:])), strict=True):
-        made = []
-        steps = (
-            lambda: made.append(featurizer.lexicon.tokens(batch)), lambda: featurizer.assigner.assign(made[0]),
-            lambda: made.append(featurizer(other)), lambda: with_topics.scorer(other, made[1]),
-        )  # fmt: skip
-        for name, step in zip(spent, steps, strict=True):
+    stages(with_topics, tweets(data, 40_000, 200_000))
+
+
+def stages(analyzer, texts):
+    featurizer, network, spent = analyzer.featurizer, analyzer.model.network, Counter()
+    gc.disable()  # as in `score`
+    for batch in batched(texts, LARGE_BATCH):
+        posts = list(map(Post, batch))
+        features = featurizer(posts)
+        tokens = features.tokens
+        for name, step in {
+            "the featurizer": lambda: featurizer(posts),
+            "of which tokens": lambda: featurizer.lexicon.tokens(batch),
+            "of which topic assignment": lambda: featurizer.assigner.assign(tokens),
+            "the scorer": lambda: analyzer.scorer(posts, features),
+            "of which the network": lambda: network(tokens.table[:, PIECE], features.flags, tokens.offsets),
+        }.items():
             spent[name] += cpu_seconds(step)
-    table(("stage", "µs a post"), ((name, f"{seconds / 20_000 * 1e6:.1f}") for name, seconds in spent.items()))
+    gc.enable()
+    table(("stage", "µs a post"), ((name, f"{seconds / len(texts) * 1e6:.1f}") for name, seconds in spent.items()))
 
 
 def transformers(data):
