@@ -39,11 +39,13 @@ def settle(server) -> None:
 
 
 def train_head(server, texts) -> None:
+    """Also waits out the filling in of new watch terms, which happens once."""
     results = server.post_items("/v1/sentiment/batch", texts)["results"]
     server.post_items(
         "/v1/feedback", [{"text": t, "label": r["label"]} for t, r in zip(texts, results, strict=True) if r["label"]]
     )
     eventually(lambda: server.get("/v1/model")["caught_up"], 60)
+    eventually(lambda: not any(term["filling_in"] for term in server.get("/v1/watch")["items"]))
 
 
 @contextmanager

@@ -39,22 +39,23 @@ def fill_in(replica: Replica, term: WatchTerm, stored: Sequence[StoredPost]) -> 
 
 
 def fill_in_step(replica: Replica) -> float:
-    """Takes each newly saved term one chunk further through the stored posts."""
+    """Takes each newly saved term one chunk further back, from the last post that may have been stored without it."""
     database, busy = replica.database, False
     for saved in watch.saved_terms(database):
-        if saved.filled_to is None:
+        if saved.unfilled_to is None or now() - saved.saved_at < _REPLICAS_KNOW_AFTER:
             continue
         replica.refresh()
-        settled, newest = now() - saved.saved_at > _REPLICAS_KNOW_AFTER, database.counter("posts")
-        chunk = next(stored_chunks(replica, saved.filled_to), [])
-        fill_in(replica, saved.term, chunk)
-        reached = chunk[-1].seq if chunk else newest
-        watch.mark_filled(database, saved, None if settled and reached >= newest else reached)
-        busy |= reached < newest
+        last = saved.unfilled_to or database.counter("posts")
+        rest = last - _CHUNK
+        fill_in(replica, saved.term, stored_between(database, rest, last))
+        more = (oldest_seq_after(database, 0) or last) <= rest
+        watch.mark_unfilled(database, saved, rest if more else None)
+        busy |= more
     return 0.02 if busy else 1.0
 
 
-def stored_chunks(replica: Replica, after: int = 0) -> Iterator[list[StoredPost]]:
+def stored_chunks(replica: Replica) -> Iterator[list[StoredPost]]:
+    after = 0
     while (first := oldest_seq_after(replica.database, after)) is not None:
         after = first
         if chunk := stored_between(replica.database, first - 1, first - 1 + _CHUNK):

@@ -206,13 +206,24 @@ def test_head_follows_the_log_through_retraction_and_reset(database, replica):
     assert (version(), replica.analyzer.score(["blorf"])) == ("en-1+0", frozen)
 
 
-def test_a_new_watch_term_fills_in_its_past(database, replica):
+def test_a_new_watch_term_fills_in_its_past(database, replica, monkeypatch):
+    monkeypatch.setattr("moodwire_services.rescoring._REPLICAS_KNOW_AFTER", 0)
     ingest(replica, [Post("awful cocoa" if n % 2 else "nothing", f"p{n}") for n in range(4100)])
     for term, expected in ((WatchTerm("Cocoa"), 2050), (WatchTerm("Cocoa", exclude=("awful",)), 0)):
         watch.save_term(database, term)
         while fill_in_step(replica) < 1:
             pass
         assert (count(database, topic="cocoa", label=0), count(database)) == (expected, 4100)
+
+
+def test_filling_in_does_not_chase_a_fast_stream(database, replica, monkeypatch):
+    monkeypatch.setattr("moodwire_services.rescoring._REPLICAS_KNOW_AFTER", 0)
+    monkeypatch.setattr("moodwire_services.rescoring._CHUNK", 10)
+    for step in range(3):
+        ingest(replica, [Post("awful cocoa", f"{step}-{n}") for n in range(25)])
+        watch.save_term(database, WatchTerm("Cocoa"))
+        fill_in_step(replica)
+    assert (watch.saved_terms(database)[0].unfilled_to, count(database, topic="cocoa")) == (None, 75)
 
 
 def test_a_lasting_turn_raises_one_alert(database, replica):

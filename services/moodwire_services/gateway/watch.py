@@ -31,7 +31,7 @@ def watch_routes(replica: Replica) -> APIRouter:
     @router.get("/v1/watch")
     def terms() -> Response:
         saved = watch.saved_terms(database)
-        return Json({"items": [{**asdict(one.term), "filling_in": one.filled_to is not None} for one in saved]})
+        return Json({"items": [{**asdict(one.term), "filling_in": one.unfilled_to is not None} for one in saved]})
 
     @router.put("/v1/watch/{name:path}", openapi_extra=documented(_SCHEMA))
     async def save(name: str, request: Request) -> Response:

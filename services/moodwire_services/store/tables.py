@@ -139,7 +139,7 @@ watch = Table(
     _key("key", Text),
     _required("definition", Text),
     _required("saved_at", BigInteger),
-    Column("filled_to", BigInteger),  # how far its past has been filled in; null once that is done
+    Column("unfilled_to", BigInteger),  # the newest post yet to be filled in; 0 before that starts, null after
 )
 
 alerts = Table(

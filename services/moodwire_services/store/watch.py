@@ -17,7 +17,7 @@ REVISION = "watch"
 class SavedTerm(NamedTuple):
     term: WatchTerm
     saved_at: int
-    filled_to: int | None
+    unfilled_to: int | None
 
 
 def saved_terms(database: Database) -> list[SavedTerm]:
@@ -25,7 +25,7 @@ def saved_terms(database: Database) -> list[SavedTerm]:
     for row in database.rows(select(watch).order_by(watch.c.key)):
         given = orjson.loads(row.definition)
         term = WatchTerm(given["name"], tuple(given["spellings"]), tuple(given["exclude"]))
-        saved.append(SavedTerm(term, row.saved_at, row.filled_to))
+        saved.append(SavedTerm(term, row.saved_at, row.unfilled_to))
     return saved
 
 
@@ -37,7 +37,7 @@ def save_term(database: Database, term: WatchTerm) -> None:
         connection.execute(delete(watch).where(watch.c.key == key))
         if connection.execute(select(func.count()).select_from(watch)).scalar_one() >= MAX_WATCH_TERMS:
             raise InvalidInput(f"there are already {MAX_WATCH_TERMS} watch terms, which is the limit")
-        connection.execute(insert(watch).values(key=key, definition=definition, saved_at=now(), filled_to=0))
+        connection.execute(insert(watch).values(key=key, definition=definition, saved_at=now(), unfilled_to=0))
         advance(connection, REVISION)
 
 
@@ -47,8 +47,8 @@ def delete_term(database: Database, name: str) -> bool:
         return connection.execute(delete(watch).where(watch.c.key == name.casefold())).rowcount > 0
 
 
-def mark_filled(database: Database, saved: SavedTerm, filled_to: int | None) -> None:
+def mark_unfilled(database: Database, saved: SavedTerm, unfilled_to: int | None) -> None:
     """Unless the term has been saved again since, which starts its filling afresh."""
     unchanged = (watch.c.key == saved.term.name.casefold()) & (watch.c.saved_at == saved.saved_at)
     with database.writing() as connection:
-        connection.execute(update(watch).where(unchanged).values(filled_to=filled_to))
+        connection.execute(update(watch).where(unchanged).values(unfilled_to=unfilled_to))

@@ -126,6 +126,6 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), autoincrement=False),
         sa.Column("definition", sa.Text(), nullable=False),
         sa.Column("saved_at", sa.BigInteger(), nullable=False),
-        sa.Column("filled_to", sa.BigInteger()),
+        sa.Column("unfilled_to", sa.BigInteger()),
         sa.PrimaryKeyConstraint("key"),
     )
