@@ -16,7 +16,7 @@ from moodwire_services.store.offsets import Span
 from moodwire_services.store.posts import Arrival, store_arrivals
 
 _ENOUGH_POSTS = 500
-_SCORING = ThreadPoolExecutor(1, "scoring")
+_SCORING = ThreadPoolExecutor(2, "scoring")
 
 
 @dataclass
@@ -55,7 +55,7 @@ def featurize(replica: Replica, batch: Batch) -> Features:
 def score_and_store(replica: Replica, batches: Iterable[Batch]) -> Iterator[tuple[str, bytes]]:
     """Yields what belongs on `scored`, by id, once it is stored.
 
-    The next batch is scored while this one is stored and sent; the network and the store both let go of the GIL.
+    Batches are scored while others are read, stored and sent; the network and the store both let go of the GIL.
     """
 
     def score(batch: Batch) -> list[Result]:
@@ -63,9 +63,9 @@ def score_and_store(replica: Replica, batches: Iterable[Batch]) -> Iterator[tupl
         with metrics.INFERENCE_SECONDS.time():
             return replica.analyzer.scorer(batch.posts, features)
 
-    batches = list(_in_good_sizes(batches))
-    scored = _SCORING.map(score, batches) if len(batches) > 1 else map(score, batches)
-    for batch, results in zip(batches, scored, strict=True):
+    started = [(batch, _SCORING.submit(score, batch)) for batch in _in_good_sizes(batches)]
+    for batch, scoring in started:
+        results = scoring.result()
         answers = store_arrivals(replica.database, batch.arrivals, results, batch.spans)
         if batch.arrivals:
             metrics.STORED_SECONDS.observe((now() - min(arrival.arrived_at for arrival in batch.arrivals)) / SECOND)

@@ -1,6 +1,6 @@
 """The featurizer's Kafka consumers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from moodwire.posts.records import RecordReader
 from moodwire_services.featurizer.reading import read_run
@@ -11,7 +11,7 @@ from moodwire_services.replica import Replica
 from moodwire_services.stages import Batch
 from moodwire_services.workers import Workers
 
-Forward = Callable[[Sequence[tuple[int, Batch]]], None]  # batches, each with its source partition
+Forward = Callable[[Iterable[tuple[int, Batch]]], None]  # batches, each with its source partition
 
 
 def consume_posts(
@@ -23,7 +23,7 @@ def consume_posts(
     cluster.ensure(*topics, cluster.dead_letter)
 
     def handle(runs: Sequence[Run]) -> None:
-        forward([(run.partition, read_run(run, reader, producer)) for run in runs])
+        forward((run.partition, read_run(run, reader, producer)) for run in runs)
 
     consumer = Consumer(cluster, workers, "featurizer", topics, handle, may_start=lambda: replica.caught_up)
     consumer.start_from(cluster.settings.start_from, cluster.input)
@@ -34,7 +34,7 @@ def to_features_topic(replica: Replica, producer: Producer) -> Forward:
     cluster.ensure(cluster.features)
     room, partitions = cluster.settings.kafka_record_bytes - RECORD_OVERHEAD, cluster.partition_counts[cluster.features]
 
-    def forward(batches: Sequence[tuple[int, Batch]]) -> None:
+    def forward(batches: Iterable[tuple[int, Batch]]) -> None:
         records = (
             Outgoing(record, partition=partition % partitions)
             for partition, batch in batches

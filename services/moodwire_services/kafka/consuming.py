@@ -38,9 +38,9 @@ _OPTIONS = {
     "heartbeat.interval.ms": 1_000,
     "fetch.wait.max.ms": 200,
     # What is fetched ahead is bounded, and topped up at once: by default a full queue pauses fetching for a second.
-    "max.partition.fetch.bytes": 256 * 1024,
-    "queued.max.messages.kbytes": 8 * 1024,
-    "queued.min.messages": 10_000,
+    "max.partition.fetch.bytes": 124 * 1024,
+    "queued.max.messages.kbytes": 4 * 1024,
+    "queued.min.messages": 6_000,
     "fetch.queue.backoff.ms": 20,
 }
 

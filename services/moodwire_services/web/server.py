@@ -47,6 +47,7 @@ def run(app: FastAPI, listener: socket.socket, workers: Workers) -> None:
         log_config=None,
         access_log=False,
         lifespan="off",
+        ws="none",
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=10,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from sys import intern
 
 import numpy as np
 import orjson
@@ -49,11 +50,11 @@ class Vocabulary:
         arrays = load_file(folder / "word2vec.safetensors")
         return cls(
             language,
-            words["counts"],
-            words["lemmas"],
+            {intern(word): count for word, count in words["counts"].items()},  # most words are in several of these
+            {intern(word): intern(lemma) for word, lemma in words["lemmas"].items()},
             frozenset(words["stop_words"]),
-            words["pieces"],
-            words["terms"],
+            list(map(intern, words["pieces"])),
+            list(map(intern, words["terms"])),
             arrays["idf"],
             dequantise(arrays["vectors"], arrays["scales"]),
             words["aliases"],
