@@ -20,7 +20,7 @@ from loadtest.bench_services import train_head
 from moodwire.posts.times import MINUTE, now
 from moodwire_services.demo.story import Story
 
-TWEET_RATES = (200, 600, 2_000, 4_000, 7_000, 10_000, 14_000)
+TWEET_RATES = (200, 600, 2_000, 4_000, 7_000, 10_000, 14_000, 18_000)
 QUERY_POINTS = {200: (5, 15, 30), 400: (5, 15, 30), 600: (5, 15, 30, 100, 300), 7_000: (30, 100)}
 
 
@@ -121,7 +121,7 @@ def draw(by_tweets, by_queries, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--posts", type=Path, help="any file of posts; default: the demo's invented ones")
-    parser.add_argument("--seconds", type=int, default=8, help="a point")
+    parser.add_argument("--seconds", type=int, default=12, help="a point")
     parser.add_argument("--plot", type=Path, default=Path("build/load-curves.png"))
     arguments = parser.parse_args()
     if arguments.posts:
