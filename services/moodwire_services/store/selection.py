@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, or_, select, tuple_
+from sqlalchemy import ColumnElement, Select, Table, or_, select, tuple_
 
 from moodwire.errors import InvalidInput
 from moodwire.text.search import any_word
@@ -64,9 +64,10 @@ def newest_first(
     if cursor is not None and not re.fullmatch(r"[0-9]{1,18}\.[0-9]{1,18}", cursor):
         raise InvalidInput("cursor must be the `next` of an earlier page")
     timed = targets if selection.topic else posts
-    # Adding nothing keeps a search for words off the index of time, which would lead it through every post.
-    time = timed.c.created_at + 0 if selection.words else timed.c.created_at
+    time = _time(timed, selection)
     query = _query(database, selection).order_by(time.desc(), timed.c.seq.desc())
+    if selection.words:
+        query = query.where(posts.c.seq > database.counter("posts") - SEARCHED_POSTS)
     page = _PAGE if selection.words or limit is None else min(limit, _PAGE)
 
     def pages(cursor: str | None) -> Iterator[StoredPost]:
@@ -109,14 +110,17 @@ def _query(database: Database, selection: Selection) -> Select[Any]:
             query.join(targets, targets.c.seq == posts.c.seq).where(targets.c.topic == selection.topic),
             targets,
         )
-    query = query.where(*selection.conditions(source.c.created_at, source.c.label, posts))
-    if selection.words:
-        query = query.where(posts.c.seq > database.counter("posts") - SEARCHED_POSTS)
-        # A first sieve. SQLite's LIKE ignores case, but only in ASCII, and JSON escapes some characters.
-        if all(re.fullmatch(r"[\w#@$'. -]+", word, re.ASCII) for word in selection.words):
-            has = posts.c.document.contains if database.is_sqlite else posts.c.document.icontains
-            query = query.where(or_(*(has(word, autoescape=True) for word in selection.words)))
+    query = query.where(*selection.conditions(_time(source, selection), source.c.label, posts))
+    # A first sieve. SQLite's LIKE ignores case, but only in ASCII, and JSON escapes some characters.
+    if selection.words and all(re.fullmatch(r"[\w#@$'. -]+", word, re.ASCII) for word in selection.words):
+        has = posts.c.document.contains if database.is_sqlite else posts.c.document.icontains
+        query = query.where(or_(*(has(word, autoescape=True) for word in selection.words)))
     return query
+
+
+def _time(table: Table, selection: Selection) -> ColumnElement[Any]:
+    """Adding nothing keeps a search for words off the index of time, which would lead it through every post."""
+    return table.c.created_at + 0 if selection.words else table.c.created_at
 
 
 def _with_words(found: list[StoredPost], selection: Selection) -> list[StoredPost]:
