@@ -51,8 +51,7 @@ def main(sections: dict, description: str, on_request=(), groups=None) -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - groups.keys():
         parser.error(f"no section {unknown.pop()}; there are {', '.join(groups)}")
-    for name in [name for group in arguments.sections for name in groups[group]] or [
-        name for name in sections if name not in on_request
-    ]:
+    asked = [name for group in arguments.sections for name in groups[group]]
+    for name in asked or [name for name in sections if name not in on_request]:
         print(f"\n## {name}", flush=True)
         sections[name](arguments.data)

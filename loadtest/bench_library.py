@@ -10,13 +10,12 @@ from collections import Counter, deque
 from pathlib import Path
 from random import Random
 
-import matplotlib.pyplot as plt
 import numpy as np
 
 import moodwire
 from deploy.local import MOODWIRE
 from experiments import peers
-from experiments.common import CACHE, labelled, table
+from experiments.common import CACHE, drawing, labelled, table
 from loadtest.tweets import tweets, write_posts
 from moodwire.features.tokens import PIECE
 from moodwire.learning.ftrl import Ftrl
@@ -136,14 +135,14 @@ def transformers(data):
     }
     recalls[OURS] = evaluate(shipped, test)["average_recall"]
     table(("tool", "average recall, two classes"), recalls.items())
-    figure, axes = plt.subplots(figsize=(6, 3.6), layout="constrained")
-    for name, recall in recalls.items():
-        axes.semilogx(rates[name], recall, "o", color="C1" if name == OURS else "C0")
-        axes.annotate(name.partition(",")[0], (rates[name], recall), (0, 7), textcoords="offset points", ha="center")
-    axes.set(xlabel="posts a CPU-second", ylabel="average recall, positive against negative")
-    axes.margins(0.15)
-    Path("build").mkdir(exist_ok=True)
-    figure.savefig("build/accuracy-and-speed.png", dpi=100)
+    with drawing("accuracy-and-speed", (6, 3.6)) as figure:
+        axes = figure.subplots()
+        for name, recall in recalls.items():
+            point, short_name = (rates[name], recall), name.partition(",")[0]
+            axes.semilogx(*point, "o", color="C1" if name == OURS else "C0")
+            axes.annotate(short_name, point, (0, 7), textcoords="offset points", ha="center")
+        axes.set(xlabel="posts a CPU-second", ylabel="average recall, positive against negative")
+        axes.margins(0.15)
 
 
 def score_command(data):

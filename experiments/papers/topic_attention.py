@@ -1,6 +1,7 @@
 """The topic-attention paper's classifiers: two on reviews, and the attention LSTM on tweets."""
 
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import torch
@@ -20,6 +21,8 @@ from moodwire.training.corpus import pool_documents
 _SEEDS = 3
 _MEASURES = ("average_recall", "f1_pn", "accuracy")
 
+shipped = cache(moodwire.load)
+
 
 def polar(data, name):
     return [row for row in labelled(data, name) if row.label != NEUTRAL]
@@ -30,7 +33,7 @@ def positive(rows):
 
 
 def sentences(texts):
-    return words.cleaned_sentences(texts, moodwire.load().model.lexicon.vocabulary.counts, "en")
+    return words.cleaned_sentences(texts, shipped().model.lexicon.vocabulary.counts, "en")
 
 
 def scores(rows, chances):
@@ -68,13 +71,13 @@ def reviews(data):
 def with_detected_topics(data, name):
     """As the paper tests out of domain: the detector reads the stream and names each post's topic, if it has one."""
     rows = labelled(data, f"{name}/test")
-    results = moodwire.Detection(moodwire.load(), [row.text for row in rows])
+    results = moodwire.Detection(shipped(), [row.text for row in rows])
     named = (row._replace(topic=result.get("topic_name")) for row, result in zip(rows, results, strict=True))
     return [row for row in named if row.label != NEUTRAL]
 
 
 def tweets(data):
-    analyzer, train = moodwire.load(), polar(data, "semeval17-b/train")
+    analyzer, train = shipped(), polar(data, "semeval17-b/train")
     tests = {"semeval17-b": polar(data, "semeval17-b/test")}
     for name in ("ethereum", "airline"):
         tests |= {

@@ -145,7 +145,8 @@ def revise(database: Database, seqs: Iterable[int], change: Callable[[StoredPost
     for some in batched(seqs):
         with database.writing() as connection:
             old, new = [], []
-            for post in map(StoredPost.of_row, connection.execute(select(posts).where(posts.c.seq.in_(some)))):
+            stored = connection.execute(select(posts).where(among(connection, posts.c.seq, some)))
+            for post in map(StoredPost.of_row, stored):
                 if changed := change(post):
                     changed.seq = post.seq
                     old.append(post)
