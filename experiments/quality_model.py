@@ -11,11 +11,11 @@ from random import Random
 import numpy as np
 
 import moodwire
-from deploy.local import MOODWIRE
 from experiments import peers
 from experiments.common import CACHE, labelled, rows, table
 from moodwire.sentiment.evaluation import evaluate
 from moodwire.sentiment.metrics import measure
+from tests.launchers import MOODWIRE
 
 # Each set: whether it is read as whole posts, and its usual measure.
 TEST_SETS = {

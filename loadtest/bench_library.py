@@ -13,7 +13,6 @@ from random import Random
 import numpy as np
 
 import moodwire
-from deploy.local import MOODWIRE
 from experiments import peers
 from experiments.common import CACHE, drawing, labelled, table
 from loadtest.tweets import tweets, write_posts
@@ -28,6 +27,7 @@ from moodwire.sentiment.evaluation import evaluate
 from moodwire.sentiment.labels import CLASSES, NEUTRAL
 from moodwire.sentiment.metrics import measure
 from moodwire.topics.learner import TopicLearner
+from tests.launchers import MOODWIRE
 
 OURS = "moodwire, trained head"
 VADER_SCRIPT = """

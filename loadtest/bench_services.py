@@ -10,12 +10,12 @@ from random import Random
 import numpy as np
 import psutil
 
-from deploy.local import MOODWIRE, Broker, Postgres, Service, eventually
 from experiments.common import rows, table
 from loadtest.http_load import encoded, load
 from loadtest.tweets import tweets, write_posts
 from moodwire.posts.batches import batched
 from moodwire.posts.times import DAY, now
+from tests.launchers import MOODWIRE, Broker, Postgres, Service, eventually
 
 
 def megabytes(service) -> int:

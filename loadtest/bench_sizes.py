@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from deploy.local import MOODWIRE, Broker, eventually
 from experiments import peers
 from experiments.common import table
 from loadtest.bench_library import VADER_SCRIPT, as_in_service
@@ -20,6 +19,7 @@ from moodwire.posts.batches import batched
 from moodwire.posts.post import Post
 from moodwire_services.settings import KafkaSettings
 from moodwire_services.sources.senders import sender_for
+from tests.launchers import MOODWIRE, Broker, eventually
 
 _TRIES_OF_ONE_POST = 9
 

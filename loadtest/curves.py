@@ -14,11 +14,11 @@ import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
 import moodwire
-from deploy.local import Broker, Service, eventually
 from experiments.common import table
 from loadtest.bench_services import train_head
 from moodwire.posts.times import MINUTE, now
 from moodwire_services.demo.story import Story
+from tests.launchers import Broker, Service, eventually
 
 TWEET_RATES = (200, 600, 2_000, 4_000, 7_000, 10_000, 14_000, 18_000)
 QUERY_POINTS = {200: (5, 15, 30), 400: (5, 15, 30), 600: (5, 15, 30, 100, 300), 7_000: (30, 100)}

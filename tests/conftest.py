@@ -7,8 +7,8 @@ from hypothesis import settings
 
 import moodwire
 from deploy.broker.broker import missing_programs
-from deploy.local import Broker, Postgres, postgres_programs
 from moodwire.sentiment.model import Model
+from tests.launchers import Broker, Postgres, postgres_programs
 from tests.support import require
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)

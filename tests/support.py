@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from deploy.local import MOODWIRE, clean_environment
 from moodwire.learning.reference import reference_posts
+from tests.launchers import MOODWIRE, clean_environment
 
 ROOT = Path(__file__).parents[1]
 EVERYDAY = [text for text, _ in reference_posts("en")]

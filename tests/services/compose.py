@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from deploy.local import Service
+from tests.launchers import Service
 from tests.support import ROOT
 
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())

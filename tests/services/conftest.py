@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from deploy.local import Service
 from moodwire_services.store.database import Database
+from tests.launchers import Service
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
-from deploy.local import eventually
+from tests.launchers import eventually
 
 
 def produce(broker, topic, values, **send):

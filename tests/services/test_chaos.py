@@ -14,9 +14,9 @@ import pytest
 from kafka import KafkaProducer
 
 from deploy.broker.broker import missing_programs
-from deploy.local import Broker, Postgres, eventually, postgres_programs
 from moodwire.sentiment.labels import CLASSES
 from moodwire_services.demo.story import Story
+from tests.launchers import Broker, Postgres, eventually, postgres_programs
 from tests.services.compose import starter
 from tests.services.records import consume
 from tests.support import require

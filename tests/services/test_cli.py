@@ -7,8 +7,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from websockets.sync.server import serve
 
-from deploy.local import MOODWIRE, Service, eventually, free_port
 from moodwire.sentiment.model import SHIPPED_MODEL
+from tests.launchers import MOODWIRE, Service, eventually, free_port
 from tests.support import EVERYDAY, about, cases, chatter, json_lines, run, write_lines
 
 

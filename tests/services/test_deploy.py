@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from deploy.grafana.build_dashboards import FOLDER, PANELS, build
-from deploy.local import MOODWIRE, Child, Service, clean_environment, eventually, free_port
+from tests.launchers import MOODWIRE, Child, Service, clean_environment, eventually, free_port
 from tests.services.compose import COMPOSE, environment_of, starter
 from tests.support import ROOT, require, run
 

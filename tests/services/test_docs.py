@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from deploy.local import Service, clean_environment, eventually
+from tests.launchers import Service, clean_environment, eventually
 from tests.support import ROOT, require, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,7 +8,6 @@ from confluent_kafka import Producer
 from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import TopicAlreadyExistsError
 
-from deploy.local import Service, eventually
 from moodwire.posts.post import Deletion, Post
 from moodwire.posts.times import HOUR, format_time, now
 from moodwire_services.kafka.feature_records import decode, feature_records
@@ -18,6 +17,7 @@ from moodwire_services.stages import Batch, ingest, score_and_store
 from moodwire_services.store.database import Database
 from moodwire_services.store.offsets import Span
 from moodwire_services.store.posts import Arrival
+from tests.launchers import Service, eventually
 from tests.services.records import consume, produce
 from tests.support import EVERYDAY, cases, run, write_lines
 

@@ -19,7 +19,7 @@ from kafka.admin import (
 from kafka.admin import ACLResourcePatternType as Pattern
 
 from deploy.broker.broker import missing_programs
-from deploy.local import Broker, Service, eventually, free_port
+from tests.launchers import Broker, Service, eventually, free_port
 from tests.support import ROOT, require, run
 
 ROLES = ("featurizer", "scorer", "gateway")

@@ -4,8 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from deploy.local import Service, eventually
 from moodwire.posts.times import MINUTE
+from tests.launchers import Service, eventually
 from tests.support import about, chatter, require
 
 ARCHIVE_START = 1_500_000_000_000

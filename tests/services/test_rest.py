@@ -11,8 +11,8 @@ from urllib.parse import quote
 import pytest
 from huggingface_hub import InferenceClient
 
-from deploy.local import Service, eventually
 from moodwire.posts.times import HOUR, MINUTE, now
+from tests.launchers import Service, eventually
 from tests.support import EVERYDAY, about, cases, chatter
 
 

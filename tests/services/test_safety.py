@@ -8,8 +8,8 @@ import httpx
 import pytest
 from starlette.exceptions import HTTPException
 
-from deploy.local import Service
 from moodwire_services.gateway.batching import Batcher
+from tests.launchers import Service
 from tests.support import run
 
 
