@@ -8,8 +8,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from moodwire.sentiment.evaluation import Labelled
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import Labelled
+from moodwire.posts.labels import CLASSES
 
 CACHE = Path.home() / ".cache" / "moodwire" / "model"
 

@@ -6,8 +6,9 @@ import moodwire
 from experiments.common import labelled, table
 from moodwire.learning.labels import Label
 from moodwire.learning.learner import RULE, HeadLearner
-from moodwire.sentiment.evaluation import Labelled, evaluate
-from moodwire.sentiment.labels import CLASSES, NEGATIVE, POSITIVE
+from moodwire.models.evaluation import evaluate
+from moodwire.posts.labels import Labelled
+from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE
 
 
 def taught(model, examples, rule=RULE):

@@ -13,8 +13,8 @@ import numpy as np
 import moodwire
 from experiments import peers
 from experiments.common import CACHE, labelled, rows, table
-from moodwire.sentiment.evaluation import evaluate
-from moodwire.sentiment.metrics import measure
+from moodwire.models.evaluation import evaluate
+from moodwire.models.metrics import measure
 from tests.launchers import MOODWIRE
 
 # Each set: whether it is read as whole posts, and its usual measure.
@@ -124,7 +124,7 @@ def chinese(data):
 
 def ablation(data):
     """Short runs on a fifth of the examples, measured on validation data."""
-    from moodwire.features.lexicon import Lexicon
+    from moodwire.text.lexicon import Lexicon
     from moodwire.training import starts
     from moodwire.training.examples import encode
     from moodwire.training.fusion import fit_ngrams

@@ -9,11 +9,11 @@ from sklearn.metrics import normalized_mutual_info_score
 import moodwire
 from experiments.common import labelled, rows, table
 from moodwire.posts.times import MINUTE, parse_time
-from moodwire.sentiment.evaluation import evaluate
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.metrics import average_recall
+from moodwire.models.evaluation import evaluate
+from moodwire.posts.labels import CLASSES
+from moodwire.models.metrics import average_recall
 from moodwire.topics.phrases import PhraseCounts, distinctive
-from moodwire.topics.turns import find_turns
+from moodwire.alerts.turns import find_turns
 
 
 def clustering(data):

@@ -23,9 +23,9 @@ from moodwire.learning.learner import RULE, HeadLearner, ceilings
 from moodwire.learning.lessons import prepare
 from moodwire.posts.batches import LARGE_BATCH, batched
 from moodwire.posts.post import Post
-from moodwire.sentiment.evaluation import evaluate
-from moodwire.sentiment.labels import CLASSES, NEUTRAL
-from moodwire.sentiment.metrics import measure
+from moodwire.models.evaluation import evaluate
+from moodwire.posts.labels import CLASSES, NEUTRAL
+from moodwire.models.metrics import measure
 from moodwire.topics.learner import TopicLearner
 from tests.launchers import MOODWIRE
 

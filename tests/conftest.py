@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import moodwire
 from deploy.broker.broker import missing_programs
-from moodwire.sentiment.model import Model
+from moodwire.models.router import Router
 from tests.launchers import Broker, Postgres, postgres_programs
 from tests.support import require
 
@@ -16,13 +16,18 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def model():
-    return Model.load()
+def router():
+    return Router.open()
+
+
+@pytest.fixture(scope="session")
+def model(router):
+    return router.first
 
 
 @pytest.fixture
-def analyzer(model):
-    return moodwire.Analyzer(model)
+def analyzer(router):
+    return moodwire.Analyzer(router)
 
 
 @pytest.fixture(scope="session")

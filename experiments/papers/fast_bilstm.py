@@ -16,8 +16,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from experiments.common import drawing, labelled, table
 from experiments.papers.baselines import CnnLstm, Lstm, Words, class_loss, fit, outputs
-from moodwire.features.lexicon import Lexicon
-from moodwire.sentiment.labels import CLASSES, NEGATIVE, POSITIVE
+from moodwire.text.lexicon import Lexicon
+from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE
 from moodwire.training import starts, words
 from moodwire.training.examples import Example, encode, smoothed
 from moodwire.training.fusion import fit_ngrams, fit_stacker

@@ -12,9 +12,10 @@ import moodwire
 from experiments.common import labelled, table
 from experiments.papers.baselines import AttentionLstm, FeedForward, Lstm, Words, class_loss, fit, outputs
 from moodwire.arrays import softmax
-from moodwire.sentiment.evaluation import Labelled, evaluate
-from moodwire.sentiment.labels import NEUTRAL, POSITIVE
-from moodwire.sentiment.metrics import measure
+from moodwire.models.evaluation import evaluate
+from moodwire.posts.labels import Labelled
+from moodwire.posts.labels import NEUTRAL, POSITIVE
+from moodwire.models.metrics import measure
 from moodwire.training import words
 from moodwire.training.corpus import pool_documents
 

@@ -10,10 +10,11 @@ from functools import partial
 from fastapi import FastAPI
 
 from moodwire.errors import InvalidInput
-from moodwire.features.watch import Watchlist, WatchTerm
+from moodwire.watch.terms import WatchTerm
+from moodwire.watch.watchlist import Watchlist
 from moodwire.posts.records import RecordReader
 from moodwire.posts.times import parse_duration
-from moodwire.sentiment.model import Model
+from moodwire.models.interface import Model
 from moodwire_services import metrics
 from moodwire_services.demo.story import Story
 from moodwire_services.errors import patiently

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 

@@ -3,9 +3,9 @@
 import threading
 
 from moodwire.analyzer import Analyzer
-from moodwire.sentiment.head import Head, Progress
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.model import Model
+from moodwire.models.head import Head, Progress
+from moodwire.posts.labels import CLASSES
+from moodwire.models.interface import Model
 from moodwire.topics.state import TopicState
 from moodwire_services import metrics
 from moodwire_services.store import feedback, snapshots, watch

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from moodwire.features.watch import Watchlist, WatchTerm
+from moodwire.watch.terms import WatchTerm
+from moodwire.watch.watchlist import Watchlist
 from moodwire.posts.batches import batched
 from moodwire.posts.times import SECOND, now
 from moodwire_services.replica import Replica

@@ -6,13 +6,19 @@ from typing import Annotated, Any
 
 import typer
 
+from moodwire.models.effort import Effort
+
 
 def option(name: str, description: str, panel: str | None = None, **more: Any) -> Any:
     variable = "MOODWIRE_" + name.upper().replace("-", "_")
     return typer.Option(f"--{name}", envvar=variable, help=description, rich_help_panel=panel, **more)
 
 
-ModelOption = Annotated[Path | None, option("model", "A model folder to use in place of the shipped one.")]
+ModelOption = Annotated[
+    list[Path] | None,
+    option("model", "A model folder, in place of the shipped ones. Repeat it, or add `--model shipped`, to keep them."),
+]
+EffortOption = Annotated[Effort, option("effort", "How much speed to trade for accuracy.")]
 WatchOption = Annotated[
     list[str] | None,
     option("watch", "A subject to follow: NAME, or NAME=SPELLING,SPELLING,-EXCLUDED. Repeat it for more."),

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from moodwire.features.featurizer import Features
+from moodwire.models.features import Features
 from moodwire.posts.batches import BATCH_CHARACTERS, batched
 from moodwire.posts.post import Event, Post
 from moodwire.posts.times import SECOND, now
-from moodwire.sentiment.scorer import Result
+from moodwire.posts.result import Result
 from moodwire_services import metrics
 from moodwire_services.replica import Replica
 from moodwire_services.store.offsets import Span

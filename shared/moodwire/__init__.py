@@ -1,29 +1,28 @@
 """Real-time topics and sentiment for tweets. Start with `moodwire.load()`."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from moodwire.analyzer import Analyzer, load
+    from moodwire.detection import Detection
     from moodwire.errors import InvalidInput
-    from moodwire.features.watch import WatchTerm
     from moodwire.files.reading import read_file
     from moodwire.posts.post import Post
-    from moodwire.topics.detection import Detection
+    from moodwire.posts.result import Result, Verdict
+    from moodwire.watch.terms import WatchTerm
 
-# ONNX Runtime reports to Microsoft unless this is set before it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-__all__ = ["Analyzer", "Detection", "InvalidInput", "Post", "WatchTerm", "load", "read_file"]
+__all__ = ["Analyzer", "Detection", "InvalidInput", "Post", "Result", "Verdict", "WatchTerm", "load", "read_file"]
 
 # Imported on first use, so that a command that scores nothing starts at once.
 _HOMES = {
     "Analyzer": "analyzer",
-    "Detection": "topics.detection",
+    "Detection": "detection",
     "InvalidInput": "errors",
     "Post": "posts.post",
-    "WatchTerm": "features.watch",
+    "Result": "posts.result",
+    "Verdict": "posts.result",
+    "WatchTerm": "watch.terms",
     "load": "analyzer",
     "read_file": "files.reading",
 }

@@ -1,5 +1,6 @@
 """The numeric kernels, held to plain statements of what they compute."""
 
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -7,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodwire.features.ngrams import BUCKETS, hashed_ngrams
-from moodwire.features.tokens import WORD
+from moodwire.models.interface import encode_texts
+from moodwire.models.ngrams import BUCKETS, hashed_ngrams
 from moodwire.sparse import Rows
-from moodwire.topics.index import LEAST_SIMILARITY
 from moodwire.topics.learner import TopicLearner
+from moodwire.topics.nearest import LEAST_SIMILARITY
 from moodwire.topics.term_space import HEAVIEST
-from tests.support import about, chatter
+from tests.support import about, chatter, run
 
 
 @given(st.lists(st.integers(0, 6), max_size=6), st.integers(1, 9), st.integers(0, 1000))
@@ -27,10 +28,10 @@ def test_rows_multiply_as_scipy_does(lengths, width, seed):
 @pytest.mark.parametrize("text", ["", "good", "not zxqvbly good at all!"])
 def test_a_word_adds_itself_and_its_pair(model, text):
     """Stored heads and trained models depend on these very buckets."""
-    tokens = model.lexicon.tokens([text])
-    words, mixer = [word for word in tokens.table[:, WORD].tolist() if word], 0x9E3779B1
+    hashes = encode_texts(model, [text], [None])["word_hashes"]
+    words, mixer = hashes.tolist(), 0x9E3779B1
     expected = [(a % BUCKETS, ((a * mixer + b) * mixer % 2**32) >> 14) for a, b in pairwise([*words, 0])]
-    ngrams = hashed_ngrams(tokens)
+    ngrams = hashed_ngrams(hashes, np.array([0, len(words)]))
     assert ngrams.columns.tolist() == [bucket for pair in expected for bucket in pair]
     assert np.linalg.norm(ngrams.values) == pytest.approx(1 if text else 0)
 
@@ -52,6 +53,23 @@ def test_a_post_goes_to_the_topic_nearest_by_cosine(model):
         return state.topics[cosines.argmax()].id if cosines.max() >= LEAST_SIMILARITY else None
 
     texts = ["", "lava lava lava senate ballot", *about(" ".join(subjects), 150, lexicon, 9), *chatter(50, lexicon, 9)]
-    assigned, _ = state.index().assign(lexicon.tokens(texts))
+    assigned = state.index().assign(lexicon.words(texts))
     assert assigned == list(map(nearest, lexicon.terms(texts)))
     assert len(set(assigned)) > 2
+
+
+def test_editing_a_helper_leaves_no_stale_compiled_code(tmp_path):
+    (tmp_path / "loop.py").write_text(
+        "from moodwire.kernels import Kernel, compiling\n"
+        "from helpers import step\n"
+        "kernel = Kernel(lambda: step())\n"
+        "with compiling():\n"
+        "    print(kernel(1))\n"
+    )
+
+    def answer(helper):
+        (tmp_path / "helpers.py").write_text(helper)
+        return run("-B", "loop.py", program=sys.executable, cwd=tmp_path).stdout.strip()
+
+    assert answer("SIZE = 1\ndef step(): return SIZE + 1") == "2"
+    assert answer("SIZE = 5\ndef step(): return SIZE * 3") == "15"

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from moodwire.learning.ftrl import Ftrl, Rule
 from moodwire.learning.labels import Label
 from moodwire.learning.learner import RULE, HeadLearner
-from moodwire.sentiment.head import Head
-from moodwire.sentiment.labels import NEGATIVE, POSITIVE
+from moodwire.models.head import Head
+from moodwire.posts.labels import NEGATIVE, POSITIVE
 from moodwire_services.demo.story import Story
 from tests.support import EVERYDAY, chatter
 
@@ -71,11 +71,12 @@ def labelled(texts, label):
 
 
 def taught(analyzer, *batches):
-    learner = HeadLearner(analyzer.model)
+    learner = HeadLearner(analyzer.router.first)
     for batch in batches:
         learner.learn(batch)
-        analyzer.scorer.head = Head.from_bytes(learner.head().to_bytes())
-    return analyzer.scorer.head
+        head = Head.from_bytes(learner.head().to_bytes())
+        analyzer.scorer.heads[analyzer.router.first.card.fingerprint] = head
+    return head
 
 
 def labels_of(analyzer, texts):
@@ -100,7 +101,7 @@ def test_slang_is_learnt_from_twenty_labels(analyzer, label, name):
     taught(analyzer, labelled(SLANG, label))
     assert set(labels_of(analyzer, UNSEEN_SLANG)) == {name}
     assert (labels_of(analyzer, EVERYDAY) == before).mean() > 0.96
-    assert analyzer.scorer.version == "en-1+20"
+    assert analyzer.score(["hello"])[0]["model"] == "en-1+20"
 
 
 def test_five_corrections_flip_a_sixth_post(analyzer):
@@ -112,7 +113,9 @@ def test_five_corrections_flip_a_sixth_post(analyzer):
 
 def test_the_head_depends_only_on_the_log(analyzer):
     rng = Random(0)
-    labels = labelled(SLANG, POSITIVE) + labelled(chatter(160, analyzer.model.lexicon), lambda _: rng.randrange(3))
+    labels = labelled(SLANG, POSITIVE) + labelled(
+        chatter(160, analyzer.router.first.lexicon), lambda _: rng.randrange(3)
+    )
     at_once, piecemeal = taught(analyzer, labels), taught(analyzer, *(labels[at : at + 7] for at in range(0, 180, 7)))
     assert np.abs(piecemeal.ngram_weights - at_once.ngram_weights).max() < 1e-4
     assert piecemeal.progress.learnt == at_once.progress.learnt

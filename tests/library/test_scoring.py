@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 import moodwire
 from moodwire import analyzer as analyzer_module
-from moodwire.features.featurizer import Features
+from moodwire.models.catalogue import SHIPPED_FOLDER
+from moodwire.models.features import Features
+from moodwire.models.metrics import measure
 from moodwire.posts.post import Post
-from moodwire.sentiment.metrics import measure
-from moodwire.sentiment.model import SHIPPED_MODEL
+from moodwire.text.targets import mark_targets
+from moodwire.text.words import UNIT
 from tests.support import EVERYDAY, cases
 
 
@@ -28,7 +30,7 @@ def test_result_has_the_contract_shape(analyzer):
     assert sum(probabilities.values()) == pytest.approx(1, abs=1e-3)
     assert result == {
         "id": "42", "label": "negative", "topic": "battery", "targets": [], "topic_id": None, "model": "en-1+0",
-        "meta": {"shop": 7},
+        "lang": "en", "emotion": None, "meta": {"shop": 7},
     }  # fmt: skip
 
 
@@ -63,11 +65,13 @@ def test_two_targets_get_their_own_sentiment(analyzer, liked, disliked):
         ("nothing here", "battery", []),
     ],
 )
-def test_topic_is_found_however_it_is_spelt(analyzer, text, topic, marked):
-    features = analyzer.featurizer([Post("first post", topic="post"), Post(text, topic=topic)])
-    own = slice(features.tokens.offsets[1], None)
-    units = np.cumsum(features.tokens.table[own, 2] != 0) - 1
-    assert sorted(set(units[features.flags[own]])) == marked
+def test_topic_is_found_however_it_is_spelt(model, text, topic, marked):
+    texts = ["first post", text]
+    words = model.lexicon.words(texts)
+    in_target = mark_targets(model.lexicon, texts, words, {0: "post", 1: topic}, {})
+    own = slice(words.offsets[1], None)
+    units = np.cumsum(words.table[own, UNIT] != 0) - 1
+    assert sorted(set(units[in_target[own]])) == marked
 
 
 def test_unmentioned_topic_gives_the_whole_posts_sentiment(analyzer):
@@ -81,8 +85,8 @@ def test_result_does_not_depend_on_its_batch(analyzer):
     assert np.abs(together - chances(analyzer.score([post])[0] for post in posts)).max() < 1e-3
 
 
-def test_joined_features_score_as_their_parts(model):
-    analyzer = moodwire.Analyzer(model, ["tea", "coffee"])
+def test_joined_features_score_as_their_parts(router):
+    analyzer = moodwire.Analyzer(router, ["tea", "coffee"])
     parts = [
         [Post("love tea, hate coffee"), Post("")],
         [],
@@ -140,8 +144,8 @@ def test_worst_texts_at_the_limit_are_scored(analyzer, unit):
 
 
 @given(st.text(max_size=80), st.none() | st.text(max_size=12))
-def test_any_text_and_topic_give_a_result(model, text, topic):
-    (result,) = moodwire.Analyzer(model, ["a b"]).score([{"text": text, "topic": topic}], explain=True)
+def test_any_text_and_topic_give_a_result(router, text, topic):
+    (result,) = moodwire.Analyzer(router, ["a b"]).score([{"text": text, "topic": topic}], explain=True)
     assert result["label"] or result["skipped"]
     for word in result["explanation"]:
         assert text.replace("\0", "\ufffd")[word["start"] : word["end"]] == word["text"]
@@ -162,8 +166,8 @@ def test_identity_words_do_not_move_a_result(analyzer):
         assert np.ptp([r["score"] for r in analyzer.score(pattern.format(word) for word in words.split())]) < 0.01
 
 
-def test_watch_terms(model):
-    analyzer = moodwire.Analyzer(model, ["bitcoin=#btc,$BTC,-bitcoin cash", "US Airways", "Apple"])
+def test_watch_terms(router):
+    analyzer = moodwire.Analyzer(router, ["bitcoin=#btc,$BTC,-bitcoin cash", "US Airways", "Apple"])
     texts = [
         "#Bitcoin up",
         "$btc!",
@@ -191,14 +195,14 @@ def test_watch_terms(model):
 
 
 def test_model_of_another_format_is_refused(tmp_path):
-    shutil.copytree(SHIPPED_MODEL, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(SHIPPED_FOLDER / "en", tmp_path, dirs_exist_ok=True)
     (tmp_path / "model.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(moodwire.InvalidInput, match="format is 99"):
         moodwire.load(tmp_path)
 
 
 def test_shipped_model_is_small():
-    assert sum(path.stat().st_size for path in SHIPPED_MODEL.iterdir()) < 15_000_000
+    assert sum(path.stat().st_size for path in SHIPPED_FOLDER.glob("*/*")) < 15_000_000
 
 
 def test_measures_against_a_worked_example():

@@ -5,16 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodwire.features.ngrams import hashed_ngrams
-from moodwire.features.tokens import TERM, UNIT
+from moodwire.arrays import offsets_of
 from moodwire.kernels import Kernel, compiling
+from moodwire.models.interface import encode_texts
+from moodwire.models.ngrams import hashed_ngrams
 from moodwire.text.cache import WordCache
-from moodwire.text.search import any_word
+from moodwire.text.search import fingerprints
 from moodwire.text.word_table import keys_of, word_hash
+from moodwire.text.words import TERM, UNIT
 
 
 def words(model, text):
-    return " ".join(word for unit in model.lexicon.units(text) for word in unit.words)
+    return " ".join(word for unit in model.lexicon.cleaner.units([text])[0] for word in unit.words)
 
 
 @pytest.mark.parametrize(
@@ -49,8 +51,8 @@ def test_terms_are_lemmas_without_stop_words(model):
 
 @given(st.text(max_size=60))
 def test_any_text_has_one_unit_hash_for_each_unit(model, text):
-    tokens = model.lexicon.tokens([text])
-    assert (tokens.table[:, UNIT] != 0).sum() == len(model.lexicon.units(text))
+    read = model.lexicon.words([text])
+    assert (read.table[:, UNIT] != 0).sum() == len(read.units(0))
 
 
 def test_word_cache_stays_bounded():
@@ -59,13 +61,6 @@ def test_word_cache_stays_bounded():
     assert cache["x" * 1000] == "X" * 1000
     assert len(cache) <= 10
     assert "x" * 1000 not in cache
-
-
-def test_search_finds_whole_words_and_signs():
-    pattern = any_word(["cat", "#fail", "😡", "很好"])
-    assert [bool(pattern.search(t)) for t in ("CAT!", "concatenate", "a#fail", "#failure", "no😡", "这个很好吃")] == [
-        True, False, True, False, True, True,
-    ]  # fmt: skip
 
 
 AWKWARD = ["www", "Good", "http://", "a1", "10", "100", "ooo", "n't", "'s", "é", "😀", "🇺", "ﷺ", *"@#$._,!?:;<3-/)D '"]
@@ -77,9 +72,10 @@ def test_kernels_agree_compiled_and_interpreted(model, texts):
     lexicon = model.lexicon
 
     def everything():
-        tokens = lexicon.tokens(texts)
-        ngrams = hashed_ngrams(tokens)
-        return tokens.table, *ngrams, ngrams.times(model.fusion.ngram_weights)
+        inputs = encode_texts(model, texts, ["good"] * len(texts))
+        ngrams = hashed_ngrams(inputs["word_hashes"], offsets_of(inputs["word_counts"]))
+        searched = np.array(list("".join(fingerprints(texts)).encode()))
+        return lexicon.words(texts).table, searched, *inputs.values(), *ngrams, ngrams.times(model.fusion.ngram_weights)
 
     with compiling():
         compiled = everything()
@@ -87,10 +83,10 @@ def test_kernels_agree_compiled_and_interpreted(model, texts):
         for one, other in zip(everything(), compiled, strict=True):
             np.testing.assert_allclose(one, other, rtol=0, atol=1e-5)
     units, terms = (column[column > 0].tolist() for column in compiled[0][:, [UNIT, TERM]].T)
-    assert units == [word_hash(unit.key) for text in texts for unit in lexicon.units(text)]
+    assert units == [word_hash(unit.key) for own in lexicon.cleaner.units(texts) for unit in own]
     assert terms == [word_hash(term) for words in lexicon.terms(texts) for _, term in words if term]
 
 
 def test_no_two_known_words_share_a_key(model):
-    words = list({*model.lexicon.vocabulary.counts, *model.lexicon.vocabulary.pieces})
+    words = list({*model.lexicon.vocabulary.counts, *model.encoder.pieces})
     assert len(set(keys_of(words).tolist())) == len(words)

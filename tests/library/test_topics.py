@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from moodwire import Detection
+from moodwire.alerts.turns import find_turns
 from moodwire.posts.times import DAY, MINUTE
 from moodwire.topics.learner import MOST_TOPICS, TopicLearner
 from moodwire.topics.phrases import PhraseCounts, distinctive
 from moodwire.topics.state import TopicState
 from moodwire.topics.term_space import SLOTS
-from moodwire.topics.turns import find_turns
 from tests.support import about, chatter
 
 COMET, STRIKE = "zephyrine kometta skyglint", "vorlax dockstrike harbourmen"
@@ -21,7 +21,7 @@ def lexicon(model):
 
 
 def assigned(learner, lexicon, texts):
-    return learner.state.index().assign(lexicon.tokens(texts))[0]
+    return learner.state.index().assign(lexicon.words(texts))
 
 
 def test_a_subject_in_new_words_at_two_percent_is_a_trending_topic(lexicon):
@@ -81,18 +81,30 @@ def test_an_endless_vocabulary_stays_bounded(lexicon):
     assert learner.lsi.project(learner.state.profiles()).any()
 
 
-def test_detection_is_repeatable_and_scores_towards_a_topic_word(analyzer, lexicon):
+def test_detection_is_repeatable_and_changes_no_verdict(analyzer, lexicon):
     posts = chatter(1500, lexicon) + about(COMET, 60, lexicon) + about(STRIKE, 40, lexicon, 1)
     Random(0).shuffle(posts)
     results = list(detection := Detection(analyzer, posts))
     assert results == list(Detection(analyzer, posts))
     assert [topic["count"] for topic in detection.topics] == pytest.approx([60, 40], abs=3)
-    for post, result in zip(posts, results, strict=True):
-        assert result["topic"] is None or result["topic"] in post.split()
-    again = analyzer.score(
-        {"text": post, "topic": result["topic"]} for post, result in zip(posts, results, strict=True)
-    )
-    assert [r["score"] for r in again] == pytest.approx([r["score"] for r in results], abs=1e-3)
+    verdicts = [(result["topic"], result["label"]) for result in results]
+    assert verdicts == [(None, result["label"]) for result in analyzer.score(posts)]
+
+
+def test_a_word_of_one_post_is_neither_shown_nor_saved(lexicon):
+    learner = TopicLearner(lexicon)
+    (topic,) = learner.learn([*about(COMET, 6, lexicon), f"{COMET} quorvexian", *chatter(100, lexicon)]).topics
+    assert "quorvexian" not in topic.terms
+    assert b"quorvexian" not in learner.state.to_bytes()
+
+
+def test_a_forgotten_word_leaves_its_topic_and_the_snapshot(lexicon):
+    learner = TopicLearner(lexicon)
+    learner.learn(about(COMET, 30, lexicon) + chatter(500, lexicon))
+    learner.forget({"kometta"})
+    (topic,) = learner.learn([]).topics
+    assert set(topic.name.split()) == {"zephyrine", "skyglint"}
+    assert b"kometta" not in learner.state.to_bytes()
 
 
 def test_distinctive_phrases(lexicon):

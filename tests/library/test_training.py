@@ -14,16 +14,18 @@ def _torch():
     require(importlib.util.find_spec("torch"), "training needs the `train` extra")
 
 
-def test_onnx_matches_torch(analyzer):
+def test_onnx_matches_torch(model):
     import torch
 
-    from moodwire.sentiment.network import mark, padded
+    from moodwire.arrays import offsets_of
+    from moodwire.models.bilstm.network import padded
+    from moodwire.models.interface import encode_texts
     from moodwire.training.export import read_network
 
-    features = analyzer.featurizer([moodwire.Post(text, topic=text.split()[1]) for text in EVERYDAY[:40]])
-    tokens, network = features.tokens, read_network(analyzer.model.folder).eval()
-    served, _ = analyzer.model.network(tokens.table[:, 0], features.flags, tokens.offsets)
-    inputs = padded(mark(tokens.table[:, 0], features.flags), tokens.offsets[:-1], tokens.lengths)
+    encoded = encode_texts(model, EVERYDAY[:40], [text.split()[1] for text in EVERYDAY[:40]])
+    offsets, network = offsets_of(encoded["lengths"]), read_network(model.card.folder).eval()
+    served, _ = model.network(encoded["marked"], offsets)
+    inputs = padded(encoded["marked"], offsets[:-1], encoded["lengths"])
     marked, lengths = map(torch.from_numpy, inputs.values())
     assert (
         np.abs(network.read(network.embedding(marked // 2), marked, lengths)[0].detach().numpy() - served).max() < 1e-4
@@ -87,6 +89,6 @@ def test_train_chinese_from_a_word2vec_file(tmp_path):
     )
     assert [result["label"] for result in results] == ["positive", "negative", None]
     assert results[0]["explanation"][0]["text"] == "不错"
-    learner = HeadLearner(analyzer.model)
+    learner = HeadLearner(analyzer.router.first)
     learner.learn([Label("1", "早餐很不错", None, 2)])
     assert learner.head().progress.learnt == 1

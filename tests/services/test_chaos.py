@@ -14,7 +14,7 @@ import pytest
 from kafka import KafkaProducer
 
 from deploy.broker.broker import missing_programs
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 from moodwire_services.demo.story import Story
 from tests.launchers import Broker, Postgres, eventually, postgres_programs
 from tests.services.compose import starter

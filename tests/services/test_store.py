@@ -11,7 +11,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
 from moodwire.errors import MoodwireError
-from moodwire.features.watch import WatchTerm
+from moodwire.watch.terms import WatchTerm
 from moodwire.learning.labels import Label
 from moodwire.posts.post import Deletion, Post
 from moodwire.posts.times import DAY, HOUR, MINUTE, now

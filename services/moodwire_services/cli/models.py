@@ -9,10 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from moodwire.errors import InvalidInput, MoodwireError
-from moodwire.sentiment.labels import CLASSES
+from moodwire.models.effort import Effort
+from moodwire.posts.labels import CLASSES
 from moodwire_services.cli.console import Refusals, print_table
 from moodwire_services.cli.options import FileArgument, FileFlags
-from moodwire_services.settings import ModelOption, option
+from moodwire_services.settings import EffortOption, ModelOption, option
 
 _FIGURES = {
     "average_recall": "average recall",
@@ -56,11 +57,12 @@ def train(
         from moodwire.training.custom import guess_language, train_model
     except ModuleNotFoundError as error:
         raise MoodwireError(f"training needs {error.name}, from the `train` extra: pip install '.[train]'") from None
-    from moodwire.sentiment.model import Model
+    from moodwire.models.catalogue import read_cards
 
-    base = Model.load(model)
+    cards = read_cards(model or ())
     language = language or guess_language(rows)
-    from_scratch = from_scratch or bool(word2vec) or language != base.card["language"]
+    base = next((card for card in cards if language in card.languages), cards[0])
+    from_scratch = from_scratch or bool(word2vec) or language not in base.languages
     print(
         f"{len(rows):,} posts in {language}, starting from {'scratch' if from_scratch else base.name}", file=sys.stderr
     )
@@ -74,12 +76,13 @@ def evaluate(
     reading: LabelledFileFlags,
     as_json: Annotated[bool, option("json", "Print one JSON object.")] = False,
     model: ModelOption = None,
+    effort: EffortOption = Effort.NORMAL,
 ) -> None:
     """Measures a model on a labelled file. Rows with a topic are scored towards it."""
     from moodwire.analyzer import load
-    from moodwire.sentiment.evaluation import evaluate as measure
+    from moodwire.models.evaluation import evaluate as measure
 
-    scores = measure(load(model), reading.read(file))
+    scores = measure(load(model, effort=effort), reading.read(file))
     if as_json:
         print(json.dumps(scores))
     else:

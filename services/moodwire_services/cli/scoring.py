@@ -5,19 +5,21 @@ import json
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import orjson
 import typer
 
+from moodwire.models.effort import Effort
 from moodwire.posts.batches import LARGE_BATCH, batched, promptly_batched
 from moodwire.posts.post import Event, Post, Refusal
 from moodwire.posts.records import RecordReader, as_record
+from moodwire.posts.result import Outcome
 from moodwire_services.cli.console import Refusals, print_table, progress_bar
 from moodwire_services.cli.options import FileArgument, FileFlags
-from moodwire_services.settings import ModelOption, WatchOption, option
+from moodwire_services.settings import EffortOption, ModelOption, WatchOption, option
 
 if TYPE_CHECKING:
     from moodwire.files.reading import Entry
@@ -38,17 +40,19 @@ def score(
     ] = False,
     explain: Annotated[bool, option("explain", "Add the words that decided each result.")] = False,
     model: ModelOption = None,
+    effort: EffortOption = Effort.NORMAL,
 ) -> None:
     """Scores a file: one JSON result a line, in input order."""
-    from moodwire.analyzer import Analyzer, as_events
+    from moodwire.analyzer import Analyzer
     from moodwire.files.reading import PostFile
     from moodwire.files.writing import output_form, write_results
-    from moodwire.sentiment.model import Model
+    from moodwire.models.router import Router
+    from moodwire.posts.python_values import as_events
 
     if output:
         output_form(output)
     analyzer, source, refusals = (
-        Analyzer(Model.load(model), watch or ()),
+        Analyzer(Router.open(model or (), effort), watch or ()),
         PostFile(file, reading.as_options()),
         Refusals(),
     )
@@ -72,9 +76,9 @@ def score(
                     own_columns.append(_own_columns(entry, reader))
                 yield entry.event
 
-        batches: Iterable[list[dict[str, Any]]]
+        batches: Iterable[Sequence[Outcome]]
         if detect_topics:
-            from moodwire.topics.detection import Detection
+            from moodwire.detection import Detection
 
             batches = batched(detection := Detection(analyzer, events(), topic=topic, explain=explain))
         else:

@@ -77,7 +77,7 @@ def gateway(settings: ServiceSettings, store: StoreSettings, kafka: KafkaSetting
 
 def rescore(store: StoreSettings, model: ModelOption = None) -> None:
     """Brings stored posts up to the present model and head. Safe while services run."""
-    from moodwire.sentiment.model import Model
+    from moodwire.models.interface import Model
     from moodwire_services import rescoring
     from moodwire_services.cli.console import progress_bar
     from moodwire_services.replica import Replica

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from moodwire.features.watch import WatchTerm
+from moodwire.watch.terms import WatchTerm
 from moodwire.learning.reference import reference_posts
 from moodwire.posts.post import Event, Post
 from moodwire.posts.times import MINUTE, SECOND, now

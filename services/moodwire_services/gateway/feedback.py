@@ -13,7 +13,7 @@ from moodwire.errors import InvalidInput
 from moodwire.learning.labels import Label, read_label
 from moodwire.posts.fields import checked_name
 from moodwire.posts.times import format_time
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 from moodwire_services.gateway.batching import Batcher
 from moodwire_services.gateway.bodies import MAX_ITEMS, documented, items_of, read_items
 from moodwire_services.gateway.filters import LARGEST_ID

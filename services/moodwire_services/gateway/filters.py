@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from moodwire.errors import InvalidInput
 from moodwire.posts.fields import checked_name
 from moodwire.posts.times import MINUTE, now, parse_duration, parse_time
-from moodwire.sentiment.labels import parse_label
+from moodwire.posts.labels import parse_label
 from moodwire_services.store.database import Database
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.topics import family

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from moodwire.errors import InvalidInput
 from moodwire.posts.post import Post, Refusal
 from moodwire.posts.records import RecordReader
-from moodwire.sentiment.scorer import Result
+from moodwire.posts.result import Result
 from moodwire_services.gateway.batching import Batcher
 from moodwire_services.gateway.bodies import POST_SCHEMA, documented, items_of, limited, read_items, read_json
 from moodwire_services.replica import Replica

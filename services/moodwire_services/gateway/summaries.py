@@ -7,7 +7,7 @@ from typing import Any
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.times import DAY, HOUR, MINUTE, format_time, now, parse_duration
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 from moodwire_services.store.database import Database
 from moodwire_services.store.selection import SEARCHED_POSTS, Selection
 from moodwire_services.store.tables import SCORE_SCALE

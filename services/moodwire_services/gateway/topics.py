@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from moodwire.posts.times import SECOND, format_time
-from moodwire.sentiment.scorer import Result
+from moodwire.posts.result import Result
 from moodwire.topics.topic import TRENDING
 from moodwire_services.gateway.filters import LARGEST_ID, Filtered
 from moodwire_services.gateway.summaries import Span, figures, grouped, volume

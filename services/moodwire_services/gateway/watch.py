@@ -9,8 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from moodwire.errors import InvalidInput
-from moodwire.features.suggestions import suggest_spellings
-from moodwire.features.watch import Watchlist, WatchTerm
+from moodwire.watch.suggestions import suggest_spellings
+from moodwire.watch.terms import WatchTerm
+from moodwire.watch.watchlist import Watchlist
 from moodwire.posts.fields import checked_name
 from moodwire_services.gateway.bodies import documented, read_json
 from moodwire_services.replica import Replica

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from moodwire.features.featurizer import Features
+from moodwire.models.features import Features
 from moodwire.features.tokens import Tokens
 from moodwire.packing import pack, unpack
 from moodwire.posts.post import Deletion, Post

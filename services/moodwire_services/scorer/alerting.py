@@ -5,8 +5,8 @@ import logging
 import numpy as np
 
 from moodwire.posts.times import MINUTE, SECOND, now
-from moodwire.sentiment.labels import NEGATIVE
-from moodwire.topics.turns import BASELINE, WINDOWS, find_turns
+from moodwire.posts.labels import NEGATIVE
+from moodwire.alerts.turns import BASELINE, WINDOWS, find_turns
 from moodwire_services.errors import Unavailable
 from moodwire_services.replica import Replica
 from moodwire_services.store import alerts

@@ -14,7 +14,7 @@ from moodwire.posts.layout import reach
 from moodwire.posts.post import Deletion, Event, Post
 from moodwire.posts.records import RecordReader
 from moodwire.text.language import declared_language
-from moodwire.text.search import any_word
+from moodwire.text.search import any_phrase, fingerprints
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class Jetstream:
 
     def __init__(self, url: str, keywords: Sequence[str], languages: Sequence[str], cursor: int | None) -> None:
         self._url, self._cursor = url, cursor
-        self._keywords = any_word(keywords) if keywords else None
+        self._keywords = any_phrase(keywords) if keywords else None
         self._languages = None if "all" in languages else {None, *map(declared_language, languages)}
         self._reader = RecordReader()
 
@@ -59,4 +59,4 @@ class Jetstream:
 
     def _wanted(self, post: Post) -> bool:
         in_language = self._languages is None or declared_language(post.lang) in self._languages
-        return in_language and (self._keywords is None or bool(self._keywords.search(post.text)))
+        return in_language and (self._keywords is None or self._keywords.matches(*fingerprints([post.text])))

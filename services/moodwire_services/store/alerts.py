@@ -6,7 +6,7 @@ import orjson
 from sqlalchemy import func, insert, select, update
 
 from moodwire.posts.times import format_time, now
-from moodwire.topics.turns import COOL_DOWN, Turn
+from moodwire.alerts.turns import COOL_DOWN, Turn
 from moodwire_services.store.database import AnyRow, Database, advance
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.tables import ALL_TOPIC_IDS, alerts, rollups

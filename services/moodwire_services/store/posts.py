@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, select
 from moodwire.posts.batches import batched
 from moodwire.posts.post import Deletion, Event, Post
 from moodwire.posts.times import format_time
-from moodwire.sentiment.scorer import Result
+from moodwire.posts.result import Result
 from moodwire_services.store.bulk import among, insert_many
 from moodwire_services.store.database import AnyRow, Database, advance
 from moodwire_services.store.offsets import Span, is_replay, take_in

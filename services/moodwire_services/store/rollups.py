@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, delete
 
 from moodwire.posts.times import MINUTE, now
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.scorer import Result
+from moodwire.posts.labels import CLASSES
+from moodwire.posts.result import Result
 from moodwire_services.store.bulk import insert_many
 from moodwire_services.store.tables import ALL_TOPIC_IDS, ALL_TOPICS, SCORE_SCALE, SKIPPED, rollups
 

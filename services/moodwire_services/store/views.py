@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from moodwire.posts.times import format_time
-from moodwire.sentiment.labels import NEGATIVE
+from moodwire.posts.labels import NEGATIVE
 from moodwire_services.store.database import AnyRow, Database
 from moodwire_services.store.selection import Selection, newest_first
 

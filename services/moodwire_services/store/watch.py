@@ -6,7 +6,7 @@ import orjson
 from sqlalchemy import delete, func, insert, select, update
 
 from moodwire.errors import InvalidInput
-from moodwire.features.watch import MAX_WATCH_TERMS, WatchTerm
+from moodwire.watch.terms import MAX_WATCH_TERMS, WatchTerm
 from moodwire.posts.times import now
 from moodwire_services.store.database import Database, advance
 from moodwire_services.store.tables import watch

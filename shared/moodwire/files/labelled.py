@@ -6,10 +6,9 @@ from typing import Any
 
 from moodwire.errors import AmbiguousInput, InvalidInput
 from moodwire.files.reading import FileOptions, PostFile
+from moodwire.posts.labels import Labelled, parse_label
 from moodwire.posts.layout import find_role, reach
 from moodwire.posts.post import Post, Refusal
-from moodwire.sentiment.evaluation import Labelled
-from moodwire.sentiment.labels import parse_label
 
 
 def parse_label_map(written: str | None) -> dict[str, int]:

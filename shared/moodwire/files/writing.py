@@ -13,15 +13,26 @@ from xopen import xopen
 from moodwire.errors import InvalidInput
 from moodwire.files.spreadsheets import as_text, csv_lines
 from moodwire.posts.batches import batched
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.scorer import Result
+from moodwire.posts.labels import CLASSES
+from moodwire.posts.result import Outcome
 
 PREFIX = "moodwire_"
 _FORMS = {".csv": "csv", ".tsv": "tsv", ".parquet": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _ALWAYS = ("label", "score", *(f"p_{name}" for name in CLASSES), "model")
-_WHEN_USED = ("topic", "targets", "topic_id", "topic_name", "explanation", "skipped", "deleted", "error")
+_WHEN_USED = (
+    "lang",
+    "emotion",
+    "topic",
+    "targets",
+    "topic_id",
+    "topic_name",
+    "explanation",
+    "skipped",
+    "deleted",
+    "error",
+)
 
-Row = tuple[dict[str, Any], Result]  # the user's columns, and the result
+Row = tuple[dict[str, Any], Outcome]  # the user's columns, and the result
 
 
 def output_form(path: Path) -> str:
@@ -56,7 +67,9 @@ def write_results(path: Path, rows: Iterable[Row]) -> None:
 def _spool(rows: Iterable[Row], spool: IO[bytes]) -> dict[tuple[int, str], set[type]]:
     types: dict[tuple[int, str], set[type]] = defaultdict(set)
     for own, result in rows:
-        ours = {name: value for name, value in result.items() if value not in (None, []) and name != "meta"}
+        ours: dict[str, Any] = {
+            name: value for name, value in result.items() if value not in (None, []) and name != "meta"
+        }
         ours |= {f"p_{name}": chance for name, chance in ours.pop("probabilities", {}).items()}
         try:
             line = orjson.dumps((own, ours), default=str, option=orjson.OPT_APPEND_NEWLINE)

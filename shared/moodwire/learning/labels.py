@@ -8,7 +8,7 @@ import orjson
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.fields import checked_name, checked_text, type_name
-from moodwire.sentiment.labels import CLASSES, parse_label
+from moodwire.posts.labels import CLASSES, parse_label
 
 StoredText = Callable[[str], tuple[str, str | None] | None]
 
@@ -19,6 +19,7 @@ class Label:
     text: str
     topic: str | None
     label: int
+    fair: bool = False  # a review of a post that was drawn at random from the whole stream
 
 
 def read_label(item: object, stored_text: StoredText, classes: Collection[str] = CLASSES) -> Label:

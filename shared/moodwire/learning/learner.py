@@ -7,16 +7,16 @@ import numpy as np
 from scipy.sparse import vstack
 
 from moodwire.arrays import Floats, Ints, softmax
-from moodwire.features.ngrams import BUCKETS
 from moodwire.learning import guard
 from moodwire.learning.ftrl import Ftrl, Rule
 from moodwire.learning.labels import Label
 from moodwire.learning.lessons import NGRAM_GAIN, Lessons, prepare
 from moodwire.learning.reference import reference_posts
+from moodwire.models.head import Head, Progress
+from moodwire.models.interface import Model
+from moodwire.models.ngrams import BUCKETS
+from moodwire.posts.labels import CLASSES
 from moodwire.posts.post import Post
-from moodwire.sentiment.head import Head, Progress
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.model import Model
 
 BLOCK = 50
 RULE = Rule(l1=0.15, l2=0.2, rho1=0.5)
@@ -33,7 +33,7 @@ Undo = tuple[Ints, Floats]  # some features, and their state before a block
 
 def ceilings(model: Model, features: int) -> Floats:
     """The more posts a feature touches, the smaller its steps: a few labels can teach a new word, not "the"."""
-    ngrams = _RARE_CEILING / (1 + model.fusion.ngram_shares / _COMMON_SHARE) ** _COMMON_POWER
+    ngrams = _RARE_CEILING / (1 + model.ngram_shares / _COMMON_SHARE) ** _COMMON_POWER
     return np.append(ngrams, np.full(features - BUCKETS, _DENSE_CEILING))
 
 
@@ -46,10 +46,12 @@ class HeadLearner:
 
     def __init__(self, model: Model, rule: Rule = RULE) -> None:
         self._model = model
-        usable = [(t, label) for t, label in reference_posts(model.card["language"]) if CLASSES[label] in model.classes]
+        usable = [
+            (t, label) for t, label in reference_posts(model.card.languages[0]) if CLASSES[label] in model.card.classes
+        ]
         reference = prepare(model, [Post(text) for text, _ in usable], [label for _, label in usable])
         # One half is rehearsed between labels, the other only examined: a rehearsed post proves nothing.
-        examined = np.arange(len(reference)) // len(model.classes) % 2
+        examined = np.arange(len(reference)) // len(model.card.classes) % 2
         self._rehearsal = reference[np.flatnonzero(examined == 0)]
         self._examiner = guard.Examiner(reference[np.flatnonzero(examined)])
         self._ftrl = Ftrl(ceilings(model, reference.rows.shape[1]), len(CLASSES), rule)

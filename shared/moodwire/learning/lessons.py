@@ -7,12 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from moodwire.arrays import Floats, Ints
-from moodwire.features.featurizer import Featurizer
-from moodwire.features.ngrams import BUCKETS
+from moodwire.models.head import dense_features
+from moodwire.models.interface import Model, encode_texts
+from moodwire.models.ngrams import BUCKETS
 from moodwire.posts.post import Post
-from moodwire.sentiment.evidence import gather_evidence
-from moodwire.sentiment.head import dense_features
-from moodwire.sentiment.model import Model
 
 # At unit length, one word of a tweet would need hundreds of labels to be learnt.
 NGRAM_GAIN = 3.0
@@ -32,7 +30,7 @@ class Lessons:
 
 
 def prepare(model: Model, posts: Sequence[Post], labels: Sequence[int]) -> Lessons:
-    evidence = gather_evidence(model, Featurizer(model.lexicon)(posts))
+    evidence = model.read(encode_texts(model, [post.text for post in posts], [post.topic for post in posts]))
     ngrams = evidence.ngrams.for_scipy(BUCKETS)
     ngrams.sum_duplicates()
     rows = hstack([ngrams * np.float32(NGRAM_GAIN), csr_array(dense_features(evidence))], format="csr")

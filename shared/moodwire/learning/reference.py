@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 
 
 def reference_posts(language: str) -> list[tuple[str, int]]:

@@ -1,1 +1,1 @@
-"""Text cleaning, the same in training and in serving."""
+"""What a word is, for every part of moodwire. It knows no sentiment model."""

@@ -17,6 +17,7 @@ from moodwire.text.word_table import Codes
 UNSEEN, SPACE, UNREAD, PUNCTUATION, SYMBOL, FLAG_LETTER, DIGIT, LOWER, UPPER = range(9)
 
 _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z]{2,8});")
+_ENTITY_OR_CHARACTER = re.compile(f"{_ENTITY.pattern}|.", re.DOTALL)
 # Unicode's reordering of a run of combining marks is quadratic, so runs are cut.
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,256}")
 _PLAINER = str.maketrans(dict.fromkeys("´‘’‛ʼ′", "'") | dict.fromkeys("“”„«»", '"') | {"–": "-", "—": "-", "™": " "})
@@ -45,6 +46,15 @@ def fold(text: str) -> str:
     if "`" in text:
         text = text.replace("`", "'")
     return text if text.isascii() else _NOT_ASCII.sub(lambda run: _folded_runs[run[0]], text)
+
+
+def fold_with_origins(text: str) -> tuple[str, list[int]]:
+    """The folded text and, for each of its characters and for its end, the offset in `text`."""
+    pieces, origins = [], []
+    for found in _ENTITY_OR_CHARACTER.finditer(text):
+        pieces.append(fold(found[0]))
+        origins += [found.start()] * len(pieces[-1])
+    return "".join(pieces), [*origins, len(text)]
 
 
 def character_kinds(codes: Codes) -> NDArray[np.int8]:

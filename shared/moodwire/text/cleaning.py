@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from functools import cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from moodwire.text.spelling import LONGEST_TAG, NO_WORD
 from moodwire.text.word_table import Codes, build_table, code_points, keys_of
 
 _MOST_OUTPUT_A_CHARACTER = 12
+_NO_SPANS = np.zeros(0, np.int64)
 
 
 class Kind(StrEnum):
@@ -79,7 +81,7 @@ class Cleaner:
         read_as[:, : len(spans)] = np.array(list(spans.values())).T
         self._lexis = build_table(keys_of(words), list(map(costs.__getitem__, words)), *read_as), code_points(phrases)
 
-    def scan(self, texts: Sequence[str]) -> tuple[Codes, Ints]:
+    def scan(self, texts: Sequence[str], spans: Ints = _NO_SPANS) -> tuple[Codes, Ints]:
         """The scanner's lines for all the texts, and where each text's start."""
         texts = list(map(fold, texts))
         if cut := self._cut_chinese:
@@ -88,7 +90,7 @@ class Cleaner:
         scratch = np.empty(lengths.max(initial=0) + 1, np.int32), np.empty(2 * LONGEST_TAG + 2, np.int64)
         out, offsets = np.empty(_MOST_OUTPUT_A_CHARACTER * len(codes) + 1, np.int32), np.empty(len(texts) + 1, np.int64)
         size = scanner.scan(
-            len(codes), codes, offsets_of(lengths), character_kinds(codes), self._lexis, scratch, out, offsets
+            len(codes), codes, offsets_of(lengths), character_kinds(codes), self._lexis, scratch, out, offsets, spans
         )
         return out[:size], offsets
 
@@ -100,6 +102,17 @@ class Cleaner:
     def units(self, texts: Sequence[str]) -> list[list[Unit]]:
         return [list(map(self._units.__getitem__, lines)) for lines in self.lines(texts)]
 
+    def units_in(self, scanned: Codes) -> list[Unit]:
+        """The units in a stretch of what `scan` gave."""
+        lines = scanned.tobytes().decode("utf-32-le").split("\n")[:-1]
+        return list(map(self._units.__getitem__, lines))
+
     def segments(self, letters: str) -> list[str]:
         """The words in a run of letters: itself, unless it is Chinese."""
         return self._cut_chinese(letters) if self._cut_chinese and HAN.search(letters) else [letters]
+
+
+@cache
+def plain_cleaner() -> Cleaner:
+    """Knows no words, so it cuts a name or a query the same way whatever models are loaded."""
+    return Cleaner({}, "und")

@@ -18,10 +18,11 @@ def declared_language(lang: str | None) -> str | None:
     return None if code in _UNDETERMINED else _THREE_LETTER_CODES.get(code, code)
 
 
-def is_foreign(text: str, language: str, *, guess: bool) -> bool:
-    """True only on evidence; `guess` lowers the bar for a text that is already suspect."""
+def other_language(text: str, language: str, *, guess: bool) -> str | None:
+    """The text's language, on evidence that it is not this one. `guess` lowers the bar for a suspect text."""
     prose = _NOT_PROSE.sub(" ", text[:_SAMPLE_CHARACTERS])
     other_script = language == "en" and 2 * len(_NON_LATIN.findall(prose)) > len(prose.replace(" ", ""))
     reliable, _, candidates = pycld2.detect(prose, isPlainText=True, bestEffort=guess or other_script)
     shares = {code.partition("-")[0]: percent for _, code, percent, _ in candidates if code != "un"}
-    return bool(reliable and shares and shares.get(language, 0) < _ENOUGH_PERCENT)
+    is_foreign = reliable and shares.get(language, 0) < _ENOUGH_PERCENT
+    return next(iter(shares), None) if is_foreign else None

@@ -6,7 +6,7 @@ Each `_put` helper appends one at `n`, and gives where the text and the output g
 
 from typing import Any
 
-from moodwire.kernels import Kernel, helper
+from moodwire.kernels import Kernel
 from moodwire.text.characters import DIGIT, FLAG_LETTER, LOWER, PUNCTUATION, SPACE, SYMBOL
 from moodwire.text.spelling import COST, NO_WORD, READ_FROM, READ_TO, copy, lower, put_tag_words, put_word, unstretch
 from moodwire.text.word_table import extend, find
@@ -36,12 +36,10 @@ _BLANK, _NEWLINE, _APOSTROPHE, _UNDERSCORE, _STOP, _COMMA, _COLON, _SLASH, _BANG
 _ZERO, _ONE, _LETTER_S = map(ord, "01s")
 
 
-@helper
 def _kind_at(codes: Any, at: int, end: int, kinds: Any) -> int:
     return int(kinds[codes[at]]) if at < end else SPACE
 
 
-@helper
 def _stand_in(phrases: Any, which: int, out: Any, n: int) -> int:
     out[n], at = _BLANK, which * SLOT
     while phrases[at]:
@@ -49,7 +47,6 @@ def _stand_in(phrases: Any, which: int, out: Any, n: int) -> int:
     return n + 1
 
 
-@helper
 def _key(kind: int, source: Any, start: int, end: int, out: Any, n: int) -> int:
     out[n] = kind
     for at in range(start, end):
@@ -58,7 +55,6 @@ def _key(kind: int, source: Any, start: int, end: int, out: Any, n: int) -> int:
     return n + 1
 
 
-@helper
 def _link_end(codes: Any, at: int, end: int, phrases: Any) -> int:
     for link in range(_FIRST_LINK, _LINKS_END):
         stop = at
@@ -71,7 +67,6 @@ def _link_end(codes: Any, at: int, end: int, phrases: Any) -> int:
     return at
 
 
-@helper
 def _number_end(codes: Any, at: int, end: int, kinds: Any) -> int:
     """Past `1,000.50` or `10:30`; not past `2nd`, which is a word."""
     number_end = at
@@ -88,7 +83,6 @@ def _number_end(codes: Any, at: int, end: int, kinds: Any) -> int:
         at += 1
 
 
-@helper
 def _put_number(codes: Any, at: int, stop: int, phrases: Any, out: Any, n: int) -> int:
     n = _key(SIGN, codes, at, stop, out, n)
     is_mark = stop - at == 1 or (stop - at <= 3 and codes[at] == _ONE and codes[at + 1] == codes[stop - 1] == _ZERO)
@@ -98,7 +92,6 @@ def _put_number(codes: Any, at: int, stop: int, phrases: Any, out: Any, n: int) 
     return copy(codes, at, stop, out, n + 1)
 
 
-@helper
 def _is_possessive(codes: Any, at: int, end: int, kinds: Any) -> bool:
     return bool(
         codes[at] == _APOSTROPHE
@@ -108,7 +101,6 @@ def _is_possessive(codes: Any, at: int, end: int, kinds: Any) -> bool:
     )
 
 
-@helper
 def _put_plain_word(
     codes: Any, at: int, end: int, kinds: Any, lexis: Any, word: Any, out: Any, n: int
 ) -> tuple[int, int]:
@@ -126,7 +118,6 @@ def _put_plain_word(
     return stop, put_word(word, 0, length, lexis[0], lexis[1], out, _key(WORD, word, 0, length, out, n))
 
 
-@helper
 def _tag_end(codes: Any, at: int, end: int, kinds: Any) -> int:
     stop, letters, digits = at + 1, 0, 0
     while stop < end and (kinds[codes[stop]] >= DIGIT or codes[stop] == _UNDERSCORE):
@@ -136,7 +127,6 @@ def _tag_end(codes: Any, at: int, end: int, kinds: Any) -> int:
     return stop if is_tag else at
 
 
-@helper
 def _put_face(
     codes: Any, at: int, end: int, kinds: Any, lexis: Any, touching: bool, out: Any, n: int
 ) -> tuple[int, int]:
@@ -159,7 +149,6 @@ def _put_face(
     return stop, copy(phrases, entries[face + READ_FROM], entries[face + READ_TO], out, n + 1)
 
 
-@helper
 def _put_symbols(codes: Any, at: int, end: int, kinds: Any, phrases: Any, out: Any, n: int) -> tuple[int, int]:
     """A run of one symbol, which says no more than two of it do."""
     code, kind, stop, mixed = codes[at], kinds[codes[at]], at + 1, False
@@ -183,7 +172,6 @@ def _put_symbols(codes: Any, at: int, end: int, kinds: Any, phrases: Any, out: A
     return stop, n
 
 
-@helper
 def _put_unit(
     codes: Any, at: int, end: int, kinds: Any, lexis: Any, scratch: Any, touching: bool, out: Any, n: int
 ) -> tuple[int, int]:
@@ -209,8 +197,11 @@ def _put_unit(
     return _put_symbols(codes, at, end, kinds, phrases, out, n)
 
 
-def _scan(codes: Any, offsets: Any, kinds: Any, lexis: Any, scratch: Any, out: Any, out_offsets: Any) -> int:
-    n = 0
+def _scan(
+    codes: Any, offsets: Any, kinds: Any, lexis: Any, scratch: Any, out: Any, out_offsets: Any, spans: Any
+) -> int:
+    """`spans`, unless it is empty, gets the start and end of each unit in `codes`."""
+    n = units = 0
     for text in range(len(offsets) - 1):
         out_offsets[text], at, end = n, offsets[text], offsets[text + 1]
         while at < end:
@@ -218,9 +209,13 @@ def _scan(codes: Any, offsets: Any, kinds: Any, lexis: Any, scratch: Any, out: A
                 at += 1
                 continue
             touching = at > offsets[text] and kinds[codes[at - 1]] >= DIGIT and codes[at - 1] < 128
+            start = at
             at, after = _put_unit(codes, at, end, kinds, lexis, scratch, touching, out, n)
             if after > n:
                 out[after], n = _NEWLINE, after + 1
+                if len(spans):
+                    spans[2 * units], spans[2 * units + 1] = start, at
+                    units += 1
     out_offsets[len(offsets) - 1] = n
     return n
 

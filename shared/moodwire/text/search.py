@@ -1,15 +1,153 @@
+"""Searching posts as on X: all of the words, with "phrases", OR and -word.
+
+A post is searched by its fingerprints: a short hash for each of its units, in order. They are plain tokens to any
+full-text index, whatever the script, and an index that keeps them after a deletion keeps no word.
+"""
+
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
-# Only Latin letters need a boundary: emoji and Chinese stand against their neighbours.
-_LETTER = "[0-9a-zà-ɏ_]"
+import numpy as np
+
+from moodwire.errors import InvalidInput
+from moodwire.kernels import Kernel
+from moodwire.text.characters import fold
+from moodwire.text.cleaning import plain_cleaner
+from moodwire.text.scanner import CASHTAG, HANDLE, HASHTAG
+from moodwire.text.word_table import extend
+
+MOST_QUERY_TERMS = 20
+
+_QUERY_TERM = re.compile(r'(?P<minus>-)?(?:"(?P<phrase>[^"]*)"|(?P<word>[^\s"]+))')
+_SENTENCE_MARKS = ",.;:!?"
+_BRACKETED_WORD = re.compile(r"\([\w#@$]|\w\)")
+_BLANK, _NEWLINE, _LETTER_A, _DIGIT_0 = map(ord, " \na0")
+_FINGERPRINT_LENGTH = 8  # five bits a character
 
 
-def any_word(words: Iterable[str]) -> re.Pattern[str]:
-    """Finds any of these words or phrases, whole and in any case."""
+@dataclass(frozen=True)
+class Query:
+    """Each phrase is a run of fingerprints, with a blank at both ends."""
 
-    def bounded(word: str) -> str:
-        starts, ends = (bool(re.match(_LETTER, end, re.I)) for end in (word[:1], word[-1:]))
-        return f"(?<!{_LETTER})" * starts + re.escape(word) + f"(?!{_LETTER})" * ends
+    alternatives: tuple["AllOf", ...]
 
-    return re.compile("|".join(map(bounded, words)), re.I)
+    def matches(self, fingerprints: str) -> bool:
+        return any(one.matches(fingerprints) for one in self.alternatives)
+
+
+@dataclass(frozen=True)
+class AllOf:
+    wanted: tuple[str, ...]
+    unwanted: tuple[str, ...] = ()
+
+    def matches(self, fingerprints: str) -> bool:
+        has_wanted = all(phrase in fingerprints for phrase in self.wanted)
+        return has_wanted and not any(phrase in fingerprints for phrase in self.unwanted)
+
+
+def parse_query(written: str) -> Query:
+    """As in X's API, OR parts whole runs of words: `a b OR c` is (a and b) or c."""
+    text = fold(written)
+    if text.count('"') % 2:
+        raise InvalidInput("q has a quotation mark that is never closed")
+    terms = list(_QUERY_TERM.finditer(text))
+    if len(terms) > 2 * MOST_QUERY_TERMS or sum(term[0] != "OR" for term in terms) > MOST_QUERY_TERMS:
+        raise InvalidInput(f"q takes at most {MOST_QUERY_TERMS} words")
+    runs: list[list[re.Match[str]]] = [[]]
+    for term in terms:
+        if term[0] == "OR":
+            runs.append([])
+        elif term[0] != "AND":
+            runs[-1].append(term)
+    if not all(runs):
+        raise InvalidInput('q needs a word on each side of OR and AND; put either in "quotes" to search for it')
+    return Query(tuple(map(_all_of, runs)))
+
+
+def any_phrase(phrases: Iterable[str]) -> Query:
+    return Query(tuple(AllOf((_phrase(phrase),)) for phrase in phrases))
+
+
+def fingerprints(texts: Sequence[str]) -> list[str]:
+    """For each text, its units' fingerprints, with a blank before and after each."""
+    lines, line_offsets = plain_cleaner().scan(texts)
+    out = np.empty((_FINGERPRINT_LENGTH + 1) * len(lines) + len(texts), np.uint8)
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    size = _put_fingerprints(len(lines) // 2, lines, line_offsets, out, offsets)
+    whole = out[:size].tobytes().decode("ascii")
+    return [whole[start:end] for start, end in pairwise(offsets.tolist())]
+
+
+def _all_of(terms: Sequence[re.Match[str]]) -> AllOf:
+    wanted: list[str] = []
+    unwanted: list[str] = []
+    for term in terms:
+        written = term["phrase"]
+        if written is None:
+            if _BRACKETED_WORD.search(term["word"]):
+                raise InvalidInput("q takes no brackets; write `a b OR a c` for `a (b OR c)`")
+            written = _without_sentence_marks(term["word"])
+        (unwanted if term["minus"] else wanted).append(_phrase(written))
+    return AllOf(tuple(wanted), tuple(unwanted))
+
+
+def _without_sentence_marks(word: str) -> str:
+    bare = word.rstrip(_SENTENCE_MARKS)
+    return bare if bare[-1:].isalnum() else word
+
+
+def _phrase(written: str) -> str:
+    (found,) = fingerprints([written])
+    if not found.strip():
+        raise InvalidInput(f"there is no word to search for in {written[:40]!r}; links are not searched")
+    return found
+
+
+def _is_written_without_spaces(code: int) -> bool:
+    """Thai, Lao, Burmese, Khmer, kana and Han: each character counts as a word, and a word as a phrase."""
+    is_south_east_asian = 0x0E00 <= code <= 0x0EFF or 0x1000 <= code <= 0x109F or 0x1780 <= code <= 0x17FF
+    return is_south_east_asian or 0x3040 <= code <= 0x9FFF
+
+
+def _put_fingerprint(key: int, out: Any, size: int) -> int:
+    if not key:
+        return size
+    bits = key ^ (key >> 40)
+    for place in range(_FINGERPRINT_LENGTH):
+        digit = (bits >> 5 * place) & 31
+        out[size + place] = _LETTER_A + digit if digit < 26 else _DIGIT_0 + digit - 26
+    out[size + _FINGERPRINT_LENGTH] = _BLANK
+    return size + _FINGERPRINT_LENGTH + 1
+
+
+@Kernel
+def _put_fingerprints(lines: Any, line_offsets: Any, out: Any, offsets: Any) -> int:
+    size = 0
+    for text in range(len(offsets) - 1):
+        out[size] = _BLANK
+        size += 1
+        at = line_offsets[text]
+        while at < line_offsets[text + 1]:
+            kind = lines[at]
+            # A tag's sign comes first, on its own: `fail` finds #fail, and `#fail` finds nothing else.
+            if kind == HASHTAG or kind == HANDLE or kind == CASHTAG:
+                size = _put_fingerprint(extend(0, kind), out, size)
+            key = 0
+            at += 1
+            while lines[at] != _BLANK:
+                if _is_written_without_spaces(lines[at]):
+                    size = _put_fingerprint(key, out, size)
+                    size = _put_fingerprint(extend(0, lines[at]), out, size)
+                    key = 0
+                else:
+                    key = extend(key, lines[at])
+                at += 1
+            size = _put_fingerprint(key, out, size)
+            while lines[at] != _NEWLINE:
+                at += 1
+            at += 1
+        offsets[text + 1] = size
+    return size

@@ -5,7 +5,6 @@ Each appends to `out` at `n`, and gives the new `n`.
 
 from typing import Any
 
-from moodwire.kernels import helper
 from moodwire.text.characters import DIGIT, LOWER, UPPER
 from moodwire.text.word_table import Table, extend, find, key_of
 
@@ -20,25 +19,21 @@ _RUNS_TRIED = 4
 _COMMON_SHORT_WORD = 8_500
 
 
-@helper
 def copy(source: Any, start: int, end: int, out: Any, n: int) -> int:
     for at in range(start, end):
         out[n + at - start] = source[at]
     return n + end - start
 
 
-@helper
 def lower(code: int) -> int:
     return code + 32 if 65 <= code <= 90 else code
 
 
-@helper
 def cost_of(spellings: Table, key: int) -> int:
     entry = find(spellings, key)
     return spellings[1][entry + COST] if entry else NO_WORD
 
 
-@helper
 def _shorten_runs(codes: Any, start: int, end: int, kinds: Any, singles: int, word: Any) -> tuple[int, int]:
     """Each run of three or more letters becomes two, or one if its bit is set. Gives the length, and the runs."""
     length = runs = 0
@@ -59,7 +54,6 @@ def _shorten_runs(codes: Any, start: int, end: int, kinds: Any, singles: int, wo
     return length, runs
 
 
-@helper
 def unstretch(codes: Any, start: int, end: int, kinds: Any, spellings: Table, word: Any) -> int:
     """Puts the word in lower case into `word`, and gives its length. `gooood` is `good`, and `sooo` is `so`."""
     best = 0
@@ -74,7 +68,6 @@ def unstretch(codes: Any, start: int, end: int, kinds: Any, spellings: Table, wo
     return _shorten_runs(codes, start, end, kinds, best, word)[0]
 
 
-@helper
 def put_word(word: Any, start: int, end: int, spellings: Table, phrases: Any, out: Any, n: int) -> int:
     """`don't` is read as `do not`. Only words that end in t are ever read as others."""
     out[n] = _SPACE
@@ -84,7 +77,6 @@ def put_word(word: Any, start: int, end: int, spellings: Table, phrases: Any, ou
     return copy(word, start, end, out, n + 1)
 
 
-@helper
 def _plan_split(word: Any, length: int, spellings: Table, plan: Any) -> bool:
     """Finds the likeliest words in a run of letters. `plan` gets, at each word's start, its end."""
     costs = LONGEST_TAG + 1  # where in `plan` the cost of each suffix is kept
@@ -103,7 +95,6 @@ def _plan_split(word: Any, length: int, spellings: Table, plan: Any) -> bool:
     return words > 0 and 5 * length >= 13 * words  # a mean of 2.6 letters
 
 
-@helper
 def _camel_end(codes: Any, start: int, end: int, kinds: Any) -> int:
     """The end of `Best`, `NBA` or `2024` in `BestNBAGame2024`."""
     at, kind = start + 1, kinds[codes[start]]
@@ -114,7 +105,6 @@ def _camel_end(codes: Any, start: int, end: int, kinds: Any) -> int:
     return at - 1 if kind == UPPER and at < end and kinds[codes[at]] == LOWER else at
 
 
-@helper
 def put_tag_words(codes: Any, start: int, end: int, kinds: Any, lexis: Any, scratch: Any, out: Any, n: int) -> int:
     (spellings, phrases), (word, plan) = lexis, scratch
     key = 0

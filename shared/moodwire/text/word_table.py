@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moodwire.arrays import offsets_of
-from moodwire.kernels import helper
 
 LONGEST_WORD = 40
 WIDTH = 4  # an entry is its key, then three values
@@ -22,19 +21,16 @@ def code_points(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32-le", "replace"), np.int32)
 
 
-@helper
 def extend(key: Any, code: Any) -> Any:
     """The key of a word with one more character. That of the empty word is 0."""
     return ((key ^ (key >> 21)) * _BASE + code) & _KEY_MASK
 
 
-@helper
 def short_hash(key: Any) -> Any:
     """Thirty-two well-mixed bits, never all zero."""
     return ((((key ^ (key >> 17) ^ (key >> 31)) & 0x7FFFFFFF) * 0x9E3779B1) >> 16) % 0xFFFFFFFF + 1
 
 
-@helper
 def key_of(codes: Any, start: int, end: int) -> int:
     key = 0
     for at in range(start, end):
@@ -42,7 +38,6 @@ def key_of(codes: Any, start: int, end: int) -> int:
     return key
 
 
-@helper
 def find(table: Table, key: int) -> int:
     """Where the key's values start among the entries, or 0."""
     starts, entries = table

@@ -1,17 +1,17 @@
 """Topics that are born, merge and fade as posts stream by."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from moodwire.arrays import Floats, Ints, unit_rows
-from moodwire.features.lexicon import Lexicon
 from moodwire.posts.times import HOUR, MINUTE
+from moodwire.text.lexicon import Lexicon
 from moodwire.topics.births import new_groups
-from moodwire.topics.index import LEAST_SIMILARITY
 from moodwire.topics.lsi import OnlineLsi
+from moodwire.topics.nearest import NO_TOPIC, NearestTopic
 from moodwire.topics.state import TERMS_KEPT, TopicState
 from moodwire.topics.term_space import SLOTS, strongest, weighted_unit_rows
 from moodwire.topics.topic import Description, Topic
@@ -60,6 +60,10 @@ class TopicLearner:
         update.topics += state.describe(range(len(state.topics)), live=True)
         return update
 
+    def forget(self, words: Collection[str]) -> None:
+        """Drops the terms that are spelt so, as if no post had held them."""
+        self._clear(self.state.space.erase(words))
+
     def _distinct(self, texts: Sequence[str]) -> Iterator[dict[str, str]]:
         """Each post's terms, unless it only repeats an earlier post: copies do not make a topic."""
         known = self._lexicon.vocabulary.counts
@@ -76,29 +80,30 @@ class TopicLearner:
 
     def _admit(self, posts: Sequence[dict[str, str]]) -> None:
         terms = dict.fromkeys(term for post in posts for term in post)
-        taken = self.state.space.admit(terms, self.state.profiles().indices)
-        self.lsi.forget(taken)
+        self._clear(self.state.space.admit(terms, self.state.profiles().indices))
+
+    def _clear(self, slots: Ints) -> None:
+        self.lsi.forget(slots)
         for matrix in (self._waiting, self.state.counts):
-            matrix.data[np.isin(matrix.indices, taken)] = 0
+            matrix.data[np.isin(matrix.indices, slots)] = 0
             matrix.eliminate_zeros()
 
     def _join(self, rows: csr_array, weights: Floats) -> csr_array:
         """Adds each row to its nearest topic, and gives back those that have none."""
-        similarity = (weighted_unit_rows(rows, weights) @ self.state.profiles().T).toarray()
-        topics = np.insert(similarity, 0, LEAST_SIMILARITY, axis=1).argmax(1) - 1
+        topics = NearestTopic(self.state.profiles(), weights)(rows.indices, rows.indptr)
         self.state.add(rows, topics)
-        return rows[np.flatnonzero(topics < 0)[-_WAITING_POSTS:]]
+        return rows[np.flatnonzero(topics == NO_TOPIC)[-_WAITING_POSTS:]]
 
     def _found_topics(self, weights: Floats) -> None:
         state = self.state
-        topics = np.full(self._waiting.shape[0], -1)
+        topics = np.full(self._waiting.shape[0], NO_TOPIC)
         for members in new_groups(self._waiting, state.space, weights):
             topics[members] = len(state.topics)
             state.topics.append(Topic(state.next_id, 0, 0, state.clock))
             state.next_id += 1
         state.counts.resize((len(state.topics), SLOTS))
         state.add(self._waiting, topics)
-        self._waiting = self._join(self._waiting[np.flatnonzero(topics < 0)], weights)
+        self._waiting = self._join(self._waiting[np.flatnonzero(topics == NO_TOPIC)], weights)
 
     def _merge(self, weights: Floats, update: Update) -> None:
         """Kindred topics share terms, or terms that the stream uses together, which is what LSI sees."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from moodwire.features.lexicon import Lexicon
+from moodwire.text.lexicon import Lexicon
 
 Phrase = tuple[str, ...]
 

@@ -6,11 +6,11 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from moodwire.arrays import Ints
-from moodwire.features.lexicon import Lexicon
+from moodwire.arrays import Floats, Ints
 from moodwire.packing import pack, unpack
+from moodwire.text.lexicon import Lexicon
 from moodwire.topics.index import TopicIndex
-from moodwire.topics.term_space import SLOTS, TermSpace, strongest, weighted_unit_rows
+from moodwire.topics.term_space import SLOTS, TermSpace, row_of_each, strongest, weighted_unit_rows
 from moodwire.topics.topic import TRENDING, Description, Topic
 
 FORMAT_VERSION = 1
@@ -20,6 +20,9 @@ _SHOWN_TERMS = 10
 _NAME_TERMS = 3
 _NAME_STRENGTH = 0.3
 _YOUTH = 0.1  # half-lives
+# A word of one post alone is neither shown nor saved, so nothing of it outlives that post.
+_ONE_POST = 1.0
+_FADING_MASS = 3.0  # below this, even a topic's main words would seem to be one post's
 
 
 @dataclass
@@ -75,24 +78,41 @@ class TopicState:
         return TopicIndex([topic.id for topic in self.topics], self.profiles(), self.space)
 
     def describe(self, places: Iterable[int], *, live: bool) -> list[Description]:
-        places, described = list(places), []
-        profiles = self.profiles() if places else self.counts
+        places = list(places)
+        if not places:
+            return []
+        profiles = self.profiles()
+        if profiles.nnz:
+            profiles.data *= self.counts[row_of_each(profiles), profiles.indices] > _ONE_POST
+        described = []
         for place in places:
-            topic, shown = self.topics[place], slice(profiles.indptr[place], profiles.indptr[place + 1])
-            strengths = profiles.data[shown][:_SHOWN_TERMS]
-            terms = [self.space.spellings[slot] for slot in profiles.indices[shown][:_SHOWN_TERMS]]
-            naming = min(int((strengths >= _NAME_STRENGTH * strengths.max(initial=0)).sum()), _NAME_TERMS)
-            trend = (topic.recent_mass / max(self.recent_posts, 1)) / max(topic.mass / max(self.space.posts, 1), 1e-9)
-            if self.clock - topic.born < _YOUTH and trend > 0.9:  # too young to have a usual share to rise above
-                trend = max(trend, TRENDING)
-            described.append(Description(topic.id, " ".join(terms[:naming]), terms, live, trend if live else 0))
+            topic = self.topics[place]
+            own = slice(profiles.indptr[place], profiles.indptr[place + 1])
+            name, terms = self._wording(profiles.indices[own], profiles.data[own])
+            if topic.mass < _FADING_MASS:
+                name, terms = "", []
+            described.append(Description(topic.id, name, terms, live, self._trend(topic) if live else 0))
         return described
+
+    def _wording(self, slots: Ints, strengths: Floats) -> tuple[str, list[str]]:
+        """A name and the terms to show."""
+        terms = [self.space.spellings[slot] for slot in slots[strengths > 0][:_SHOWN_TERMS]]
+        strong_terms = int((strengths >= _NAME_STRENGTH * strengths.max(initial=0)).sum())
+        return " ".join(terms[: min(strong_terms, _NAME_TERMS)]), terms
+
+    def _trend(self, topic: Topic) -> float:
+        recent_share = topic.recent_mass / max(self.recent_posts, 1)
+        usual_share = topic.mass / max(self.space.posts, 1)
+        trend = recent_share / max(usual_share, 1e-9)
+        is_too_young_to_compare = self.clock - topic.born < _YOUTH
+        return max(trend, TRENDING) if is_too_young_to_compare and trend > 0.9 else trend
 
     def to_bytes(self) -> bytes:
         space, counts = self.space, self.counts
+        is_shared = (space.frequency > _ONE_POST).tolist()
         header = {
-            "terms": space.terms,
-            "spellings": space.spellings,
+            "terms": [term if shared else "" for term, shared in zip(space.terms, is_shared, strict=True)],
+            "spellings": [word if shared else "" for word, shared in zip(space.spellings, is_shared, strict=True)],
             "posts": space.posts,
             "topics": [astuple(topic) for topic in self.topics],
             "progress": [self.next_id, self.clock, self.recent_posts, self.cursor],

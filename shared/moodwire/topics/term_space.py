@@ -1,6 +1,6 @@
 """A fixed number of slots for the terms of an endless stream, with streaming TF-IDF."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,6 +36,15 @@ class TermSpace:
             self.place(slot, term, term)
         self.frequency[taken] = 0
         return taken
+
+    def erase(self, words: Collection[str]) -> Ints:
+        """Frees the slots of the terms that are spelt so, and says which they were."""
+        freed = [slot for slot, spelling in enumerate(self.spellings) if spelling in words]
+        for slot in freed:
+            del self.slots[self.terms[slot]]
+            self.terms[slot] = self.spellings[slot] = ""
+        self.frequency[freed] = 0
+        return np.array(freed, np.int64)
 
     def place(self, slot: int, term: str, spelling: str) -> None:
         self.slots.pop(self.terms[slot], None)
@@ -74,9 +83,14 @@ class TermSpace:
         return novelty
 
 
+def row_of_each(matrix: csr_array) -> Ints:
+    """For each stored entry, its row."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
 def weighted_unit_rows(matrix: csr_array, weights: Floats) -> csr_array:
     values = matrix.data * weights[matrix.indices]
-    owners = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    owners = row_of_each(matrix)
     norms = np.sqrt(np.bincount(owners, values * values, matrix.shape[0]))
     scaled = (values / np.maximum(norms, 1e-9)[owners]).astype(np.float32)
     return csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
@@ -84,7 +98,7 @@ def weighted_unit_rows(matrix: csr_array, weights: Floats) -> csr_array:
 
 def strongest(matrix: csr_array, count: int) -> csr_array:
     """Each row's largest positive entries only, largest first."""
-    owners = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    owners = row_of_each(matrix)
     order = np.lexsort((matrix.indices, -matrix.data, owners))
     kept = order[(np.arange(len(order)) - matrix.indptr[owners] < count) & (matrix.data[order] > 0)]
     offsets = offsets_of(np.bincount(owners[kept], minlength=matrix.shape[0]))

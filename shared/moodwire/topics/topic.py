@@ -14,7 +14,7 @@ class Topic:
 @dataclass
 class Description:
     id: int
-    name: str
+    name: str  # empty, with no terms, for a topic that is fading: it keeps the words that it had
     terms: list[str]
     live: bool
     trend: float  # its recent share of the stream over its usual share

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 
 # The first set to hold a text gives its spelling; the SemEval files keep real handles.
 TRAIN_SETS = (

@@ -11,12 +11,14 @@ import torch
 from moodwire.analyzer import load
 from moodwire.arrays import Floats
 from moodwire.errors import InvalidInput
-from moodwire.features.lexicon import Lexicon
-from moodwire.features.vocabulary import Vocabulary
-from moodwire.sentiment.evaluation import Labelled, evaluate
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.model import Fusion, Model
-from moodwire.sentiment.network import TWEET_WINDOW
+from moodwire.models.bilstm.model import Fusion
+from moodwire.models.bilstm.network import TWEET_WINDOW
+from moodwire.models.bilstm.subwords import SubwordEncoder
+from moodwire.models.bilstm.word_files import read_encoder
+from moodwire.models.card import Card
+from moodwire.models.evaluation import evaluate
+from moodwire.posts.labels import CLASSES, Labelled
+from moodwire.text.lexicon import Lexicon
 from moodwire.training import starts, words
 from moodwire.training.examples import Example, balanced, encode
 from moodwire.training.export import read_network, write_card, write_model
@@ -35,29 +37,28 @@ def guess_language(rows: Sequence[Labelled]) -> str:
 
 
 def train_model(
-    rows: Sequence[Labelled], folder: Path, language: str, base: Model | None, word2vec_file: Path | None, epochs: int
+    rows: Sequence[Labelled], folder: Path, language: str, base: Card | None, word2vec_file: Path | None, epochs: int
 ) -> dict[str, Any]:
     """Writes the model and gives its scores on the tenth of the rows that it held out."""
     torch.manual_seed(0)
     train, held_out = _split([row for row in rows if row.text.strip()])
     classes = np.unique([row.label for row in train])
     if base:
-        vocabulary, network = base.lexicon.vocabulary, read_network(base.folder)
+        encoder, network = read_encoder(base.folder, language), read_network(base.folder)
         known = network.embedding.weight.detach().numpy().copy()  # lets words move with their kin
     else:
-        vocabulary, known = _new_vocabulary([row.text for row in train], language, word2vec_file)
+        encoder, known = _new_encoder([row.text for row in train], language, word2vec_file)
         network = TopicAttentionLSTM(len(known), len(CLASSES), _WIDTH, _HIDDEN)
-    lexicon = Lexicon(vocabulary)
-    examples, validation = (encode(_examples(part, doubt), lexicon) for part, doubt in ((train, 0.06), (held_out, 0)))
+    examples, validation = (encode(_examples(part, doubt), encoder) for part, doubt in ((train, 0.06), (held_out, 0)))
     schedule = Schedule(epochs, 32, 1e-3 if base else 3e-3, 0.3, keep_best=True)
     logits = fit_network(network, known, examples, validation, schedule)
     _, ngram_weights = fit_ngrams(examples, epochs=4)
     stacker = fit_stacker(logits, validation.ngrams @ ngram_weights, validation, classes)
 
-    write_model(folder, vocabulary, network, Fusion(ngram_weights, ngram_shares(examples), *stacker))
+    write_model(folder, encoder, network, Fusion(ngram_weights, ngram_shares(examples), *stacker))
     card = {
         "name": folder.resolve().name,
-        "language": vocabulary.language,
+        "language": language,
         "classes": [CLASSES[label] for label in classes],
         "window": max(int(np.percentile(examples.lengths, 99)), TWEET_WINDOW),
         "training": {"rows": len(train), "started_from": base.name if base else None},
@@ -90,9 +91,9 @@ def _split(rows: Sequence[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
     return [row for row in rows if row.text not in held], [row for row in rows if row.text in held]
 
 
-def _new_vocabulary(texts: Sequence[str], language: str, word2vec_file: Path | None) -> tuple[Vocabulary, Floats]:
+def _new_encoder(texts: Sequence[str], language: str, word2vec_file: Path | None) -> tuple[SubwordEncoder, Floats]:
     counts = words.count_words(texts, language)
     sentences = words.cleaned_sentences(texts, counts, language)
     word2vec = words.read_word2vec(word2vec_file) if word2vec_file else words.train_word2vec(sentences)
-    vocabulary = words.build_vocabulary(sentences, counts, word2vec, language)
-    return vocabulary, starts.from_word2vec(vocabulary, word2vec)
+    vocabulary, pieces = words.build_vocabulary(sentences, counts, word2vec, language)
+    return SubwordEncoder(Lexicon(vocabulary), pieces, {}), starts.from_word2vec(pieces, word2vec)

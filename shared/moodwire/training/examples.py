@@ -3,20 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from moodwire.arrays import Bools, Floats, Ints, offsets_of
-from moodwire.features.featurizer import Featurizer
-from moodwire.features.lexicon import Lexicon
-from moodwire.features.ngrams import BUCKETS, hashed_ngrams
-from moodwire.features.tokens import PIECE
+from moodwire.models.bilstm.model import has_target
+from moodwire.models.interface import Encoder, encode_texts
+from moodwire.models.ngrams import BUCKETS, hashed_ngrams
 from moodwire.posts.batches import batched
-from moodwire.posts.post import Post
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.network import mark
+from moodwire.posts.labels import CLASSES
 
 
 class Example(NamedTuple):
@@ -55,22 +52,23 @@ class Encoded:
         return len(self.lengths)
 
 
-def encode(examples: Iterable[Example], lexicon: Lexicon) -> Encoded:
+def encode(examples: Iterable[Example], encoder: Encoder) -> Encoded:
     """Examples with no token to read are left out."""
-    examples, featurizer = list(examples), Featurizer(lexicon)
-    posts = (Post(example.text, topic=example.topic) for example in examples)
-    parts: list[Any] = [
-        (f.tokens.table[:, PIECE].copy(), f.flags, f.tokens.lengths, hashed_ngrams(f.tokens).for_scipy(BUCKETS))
-        for f in map(featurizer, batched(posts))
+    examples = list(examples)
+    parts = [
+        encode_texts(encoder, [example.text for example in batch], [example.topic for example in batch])
+        for batch in batched(examples)
     ]
-    pieces, flags, lengths = (np.concatenate([part[column] for part in parts]) for column in range(3))
+    marked, lengths, word_hashes, word_counts = (
+        np.concatenate([part[name] for part in parts]) for name in ("marked", "lengths", "word_hashes", "word_counts")
+    )
     offsets, kept = offsets_of(lengths), np.flatnonzero(lengths)
     return Encoded(
-        mark(pieces, flags),
+        marked,
         offsets[kept],
         lengths[kept],
-        vstack([part[3] for part in parts], format="csr")[kept],
-        np.logical_or.reduceat(flags, offsets[kept]),
+        hashed_ngrams(word_hashes, offsets_of(word_counts)).for_scipy(BUCKETS)[kept],
+        has_target(marked, offsets)[kept],
         np.array([example.target for example in examples], np.float32)[kept],
         np.array([example.weight for example in examples], np.float32)[kept],
         np.array([example.chance for example in examples], np.float32)[kept],

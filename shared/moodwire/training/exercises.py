@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from moodwire.arrays import Floats, softmax
-from moodwire.sentiment.labels import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
+from moodwire.posts.labels import CLASSES, NEGATIVE, NEUTRAL, POSITIVE
 from moodwire.text.patterns import fill
 from moodwire.training.examples import Example, smoothed
 

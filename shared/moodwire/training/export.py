@@ -9,9 +9,11 @@ import torch
 from safetensors.numpy import load_file, save_file
 from torch import Tensor, nn
 
-from moodwire.features.vocabulary import Vocabulary
-from moodwire.sentiment.labels import CLASSES
-from moodwire.sentiment.model import FORMAT_VERSION, Fusion
+from moodwire.models.bilstm.model import Fusion
+from moodwire.models.bilstm.subwords import SubwordEncoder
+from moodwire.models.bilstm.word_files import write_encoder
+from moodwire.models.card import FORMAT_VERSION
+from moodwire.posts.labels import CLASSES
 from moodwire.training.network import TopicAttentionLSTM
 from moodwire.training.onnx_export import export_onnx
 
@@ -58,9 +60,9 @@ class _Served(nn.Module):
         return self.network.pool(states.permute(2, 0, 1, 3).reshape(lengths.shape[0], -1, 2 * hidden), marked)
 
 
-def write_model(folder: Path, vocabulary: Vocabulary, network: TopicAttentionLSTM, fusion: Fusion) -> None:
+def write_model(folder: Path, encoder: SubwordEncoder, network: TopicAttentionLSTM, fusion: Fusion) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    vocabulary.save(folder)
+    write_encoder(folder, encoder)
     served, marked = _Served(network), torch.ones(5, 2, dtype=torch.int32)
     inputs = {"marked": (marked, ("time", "post")), "lengths": (marked[0], ("post",))}
     export_onnx(served, inputs, ["logits", "state"], folder / "network.onnx")

@@ -6,8 +6,8 @@ from scipy.optimize import minimize
 from torch import nn
 
 from moodwire.arrays import Floats, Ints, softmax
-from moodwire.features.ngrams import BUCKETS
-from moodwire.sentiment.labels import CLASSES
+from moodwire.models.ngrams import BUCKETS
+from moodwire.posts.labels import CLASSES
 from moodwire.training.examples import Encoded
 from moodwire.training.runtime import progress
 from moodwire.training.student import weighted_loss

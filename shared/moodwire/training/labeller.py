@@ -14,7 +14,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 from moodwire.training.onnx_export import export_onnx
 from moodwire.training.runtime import device
 from moodwire.training.teacher import Reader, Reading, Teacher, collate

@@ -14,12 +14,14 @@ from safetensors.numpy import load_file, save_file
 
 from moodwire.analyzer import load
 from moodwire.arrays import Floats, softmax
-from moodwire.features.lexicon import Lexicon
-from moodwire.features.vocabulary import Vocabulary
-from moodwire.sentiment.evaluation import Labelled, evaluate
-from moodwire.sentiment.labels import CLASSES, NEGATIVE, POSITIVE
-from moodwire.sentiment.model import SHIPPED_MODEL, Fusion
-from moodwire.sentiment.network import TWEET_WINDOW
+from moodwire.models.bilstm.model import Fusion
+from moodwire.models.bilstm.network import TWEET_WINDOW
+from moodwire.models.bilstm.subwords import SubwordEncoder
+from moodwire.models.bilstm.word_files import read_encoder, write_encoder
+from moodwire.models.catalogue import SHIPPED_FOLDER
+from moodwire.models.evaluation import evaluate
+from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE, Labelled
+from moodwire.text.lexicon import Lexicon
 from moodwire.training import soft_labels, starts, words
 from moodwire.training.corpus import TRAIN_SETS, Document, labelled_documents, pool_documents
 from moodwire.training.examples import Encoded, Example, balanced, encode
@@ -76,8 +78,8 @@ class Recipe:
         return self.cache / name
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary.load(self._stage("vocabulary", self._make_vocabulary), "en")
+    def encoder(self) -> SubwordEncoder:
+        return read_encoder(self._stage("vocabulary", self._make_vocabulary), "en")
 
     @cached_property
     def word2vec(self) -> KeyedVectors:
@@ -90,11 +92,10 @@ class Recipe:
         sentences = words.cleaned_sentences(texts, counts, "en")
         word2vec = words.train_word2vec(sentences)
         everyday = [s for s, document in zip(sentences, documents, strict=True) if document.source in _EVERYDAY_SETS]
-        vocabulary = words.build_vocabulary(sentences, counts, word2vec, "en", Exercises().emoji, everyday)
-        vocabulary.aliases = identity_aliases()
+        vocabulary, pieces = words.build_vocabulary(sentences, counts, word2vec, "en", Exercises().emoji, everyday)
         partial = folder.with_suffix(".partial")
         partial.mkdir(exist_ok=True)
-        vocabulary.save(partial)
+        write_encoder(partial, SubwordEncoder(Lexicon(vocabulary), pieces, identity_aliases()))
         word2vec.save_word2vec_format(partial / "word2vec.bin", binary=True)
         partial.rename(folder)
 
@@ -112,7 +113,7 @@ class Recipe:
 
     def _ask_about_words(self, path: Path) -> None:
         """The teacher's embedding of each subword, and its verdict on it as a post of its own."""
-        spellings = [piece.removeprefix("##") for piece in self.vocabulary.pieces]
+        spellings = [piece.removeprefix("##") for piece in self.encoder.pieces]
         blocks = [spellings[at : at + 2_000] for at in range(0, len(spellings), 2_000)]
         answers = [a for block in progress(blocks, "Words") for a in self.labeller([(w, [None, w]) for w in block])]
         reader, table = Reader(), load_teacher(self.teacher_file).encoder.embeddings.word_embeddings.weight.detach()
@@ -155,17 +156,17 @@ class Recipe:
         remixed = exercises.remixed(60_000, self.distilled)
         # Each epoch draws a different part, so that the patterns are learnt and not the sentences.
         yield from (example._replace(chance=0.25) for example in (*written, *remixed))
-        for piece, logits in zip(self.vocabulary.pieces, self.word_knowledge["logits"], strict=True):
+        for piece, logits in zip(self.encoder.pieces, self.word_knowledge["logits"], strict=True):
             if piece.isalpha():
                 yield Example(piece, None, softmax(logits), chance=0.5)
 
     def known(self) -> Floats:
         teachers = [self.word_knowledge[name] for name in ("embeddings", "states", "logits")]
-        return np.concatenate([starts.from_word2vec(self.vocabulary, self.word2vec), *teachers], 1)
+        return np.concatenate([starts.from_word2vec(self.encoder.pieces, self.word2vec), *teachers], 1)
 
     def held_out(self) -> Encoded:
         tasks = [balanced(rows, 0) for rows in by_task(self.validation).values() if len(rows) > 100]
-        return encode([example for task in tasks for example in task], Lexicon(self.vocabulary))
+        return encode([example for task in tasks for example in task], self.encoder)
 
     def build(
         self, folder: Path, train: Encoded, known: Floats, schedule: Schedule, size: tuple[int, int] = (WIDTH, HIDDEN)
@@ -176,7 +177,7 @@ class Recipe:
         logits = fit_network(network, known, train, held_out, schedule)
         _, ngram_weights = fit_ngrams(train)
         stacker = fit_stacker(logits, held_out.ngrams @ ngram_weights, held_out, np.arange(len(CLASSES)))
-        write_model(folder, self.vocabulary, network, Fusion(ngram_weights, ngram_shares(train), *stacker))
+        write_model(folder, self.encoder, network, Fusion(ngram_weights, ngram_shares(train), *stacker))
         card = {
             "name": "en-1",
             "language": "en",
@@ -194,7 +195,7 @@ class Recipe:
         return scores
 
     def run(self, folder: Path) -> None:
-        train = encode([*self.human(), *self.distilled, *self.exercises()], Lexicon(self.vocabulary))
+        train = encode([*self.human(), *self.distilled, *self.exercises()], self.encoder)
         self.build(folder, train, self.known(), SCHEDULE)
 
 
@@ -202,7 +203,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "moodwire" / "model")
-    parser.add_argument("--output", type=Path, default=SHIPPED_MODEL)
+    parser.add_argument("--output", type=Path, default=SHIPPED_FOLDER / "en")
     parser.add_argument("--soft-labels", type=int, default=SOFT_LABELS)
     arguments = parser.parse_args()
     Recipe(arguments.data, arguments.cache, arguments.soft_labels).run(arguments.output)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from moodwire.arrays import Floats, Ints
-from moodwire.sentiment.network import padded
+from moodwire.models.bilstm.network import padded
 from moodwire.training.batching import length_batches
 from moodwire.training.examples import Encoded
 from moodwire.training.network import TopicAttentionLSTM

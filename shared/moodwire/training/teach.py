@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.nn.functional import cross_entropy
 
-from moodwire.sentiment.labels import CLASSES
+from moodwire.posts.labels import CLASSES
 from moodwire.training.batching import length_batches
 from moodwire.training.corpus import Document
 from moodwire.training.runtime import console, device, progress

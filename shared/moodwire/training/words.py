@@ -14,10 +14,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from moodwire.arrays import unit_rows
 from moodwire.errors import InvalidInput
-from moodwire.features.vocabulary import Vocabulary
 from moodwire.posts.batches import batched
 from moodwire.text.cache import WordCache
 from moodwire.text.cleaning import Cleaner, Kind, Unit
+from moodwire.text.vocabulary import Vocabulary
 from moodwire.text.word_table import LONGEST_WORD
 
 VECTOR_WIDTH = 64
@@ -82,7 +82,7 @@ def build_vocabulary(
     language: str,
     whole_words: Iterable[str] = (),
     everyday: Sequence[list[str]] | None = None,
-) -> Vocabulary:
+) -> tuple[Vocabulary, list[str]]:
     """`whole_words` each get a subword of their own, however rare they are.
 
     IDF comes from the `everyday` sentences if given: topics are judged against it, and a corpus
@@ -96,7 +96,7 @@ def build_vocabulary(
     stop_words = frozenset(_ENGLISH_STOP_WORDS if language == "en" else ())
     pieces = _train_subwords(sentences, whole_words)
     nothing = np.zeros(0, np.float32)
-    vocabulary = Vocabulary(language, counts, lemmas, stop_words, pieces, [], nothing, nothing)
+    vocabulary = Vocabulary(language, counts, lemmas, stop_words, [], nothing, nothing)
 
     term_of = WordCache(lambda word: vocabulary.term(word) or "", 10**6)
 
@@ -110,7 +110,7 @@ def build_vocabulary(
     vocabulary.idf = np.log([(len(everyday) + 2) / (usual[term] + 1) for term in vocabulary.terms], dtype=np.float32)
     vectors = word2vec[vocabulary.terms]
     vocabulary.vectors = unit_rows(vectors - vectors.mean(0))
-    return vocabulary
+    return vocabulary, pieces
 
 
 def _train_subwords(sentences: Sequence[list[str]], whole_words: Iterable[str]) -> list[str]:

@@ -1,1 +1,0 @@
-"""The featurizer: from a batch of posts to the arrays that the scorer reads."""

@@ -1,0 +1,1 @@
+"""Sentiment models: their interface, the router in front of them, and the two stages that use them."""

@@ -1,0 +1,1 @@
+"""The topic-attention BiLSTM, stacked with n-grams."""

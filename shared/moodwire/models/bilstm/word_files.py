@@ -1,0 +1,46 @@
+"""The two files of a model folder that hold its words."""
+
+from pathlib import Path
+from sys import intern
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from moodwire.arrays import dequantise, quantise
+from moodwire.models.bilstm.subwords import SubwordEncoder
+from moodwire.text.lexicon import Lexicon
+from moodwire.text.vocabulary import Vocabulary
+
+
+def write_encoder(folder: Path, encoder: SubwordEncoder) -> None:
+    vocabulary = encoder.lexicon.vocabulary
+    words = {
+        "counts": vocabulary.counts,
+        "lemmas": vocabulary.lemmas,
+        "stop_words": sorted(vocabulary.stop_words),
+        "pieces": encoder.pieces,
+        "terms": vocabulary.terms,
+        "aliases": encoder.aliases,
+    }
+    (folder / "tokenizer.json").write_bytes(orjson.dumps(words))
+    vectors, scales = quantise(vocabulary.vectors)
+    arrays: dict[str, NDArray[np.generic]] = {"idf": vocabulary.idf, "vectors": vectors, "scales": scales}
+    save_file(arrays, folder / "word2vec.safetensors")
+
+
+def read_encoder(folder: Path, language: str) -> SubwordEncoder:
+    words = orjson.loads((folder / "tokenizer.json").read_bytes())
+    arrays = load_file(folder / "word2vec.safetensors")
+    # Most words are in several of these, so they are interned.
+    vocabulary = Vocabulary(
+        language=language,
+        counts={intern(word): count for word, count in words["counts"].items()},
+        lemmas={intern(word): intern(lemma) for word, lemma in words["lemmas"].items()},
+        stop_words=frozenset(words["stop_words"]),
+        terms=list(map(intern, words["terms"])),
+        idf=arrays["idf"],
+        vectors=dequantise(arrays["vectors"], arrays["scales"]),
+    )
+    return SubwordEncoder(Lexicon(vocabulary), list(map(intern, words["pieces"])), words["aliases"])

@@ -1,0 +1,109 @@
+"""Choosing the model that reads each post, by its language."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from moodwire.models.card import Card
+from moodwire.models.catalogue import load_model, read_cards
+from moodwire.models.effort import Effort
+from moodwire.models.interface import Model
+from moodwire.posts.post import Post
+from moodwire.posts.result import SkipReason
+from moodwire.text.language import declared_language, other_language
+from moodwire.text.words import UNREADABLE, Words
+
+
+@dataclass
+class Route:
+    """The posts of a batch that go to one model."""
+
+    model: Model
+    posts: list[int]
+    words: Words  # of these posts, by that model's lexicon
+
+
+@dataclass
+class Routing:
+    languages: list[str | None]
+    skipped: list[SkipReason | None]
+    routes: list[Route]  # each post is on one. A skipped post is on the first model's, and is not to be read
+
+
+class Router:
+    """The first model's words are what every post is first read by. The others load when a post needs them."""
+
+    def __init__(self, cards: Sequence[Card], effort: Effort = Effort.NORMAL) -> None:
+        self.cards = tuple(cards)
+        self.effort = effort
+        self.fingerprint = hashlib.sha256("".join(card.fingerprint for card in cards).encode()).hexdigest()[:16]
+        self._by_language: dict[str | None, Card] = {}
+        for card in cards:
+            for language in card.languages:
+                self._by_language.setdefault(language, card)
+        self._models: dict[str, Model] = {}
+        self._loading = threading.Lock()
+        self.first = self.model(cards[0].fingerprint)
+
+    @classmethod
+    def open(cls, folders: Sequence[str | Path] = (), effort: Effort = Effort.NORMAL) -> "Router":
+        return cls(read_cards(folders), effort)
+
+    def model(self, fingerprint: str) -> Model:
+        if fingerprint not in self._models:
+            with self._loading:
+                if fingerprint not in self._models:
+                    card = next(card for card in self.cards if card.fingerprint == fingerprint)
+                    self._models[fingerprint] = load_model(card, self.effort)
+        return self._models[fingerprint]
+
+    def card_for(self, language: str | None) -> Card:
+        """The model that reads this language, or else the first."""
+        return self._by_language.get(language, self.cards[0])
+
+    def route(self, posts: Sequence[Post]) -> Routing:
+        words = self.first.lexicon.words([post.text for post in posts])
+        first_language = self.cards[0].languages[0]
+        languages: list[str | None] = [first_language] * len(posts)
+        skipped: list[SkipReason | None] = [None] * len(posts)
+        elsewhere: dict[str, list[int]] = {}
+        for index, language in self._other_languages(posts, words).items():
+            languages[index] = language
+            card = self._by_language.get(language)
+            if card is None:
+                skipped[index] = "language" if language else "empty"
+            elif card is not self.cards[0]:
+                elsewhere.setdefault(card.fingerprint, []).append(index)
+
+        staying = list(range(len(posts)))
+        if elsewhere:
+            staying = sorted(set(staying).difference(*elsewhere.values()))
+            words = words.take(np.array(staying, np.int64))
+        routes = [Route(self.first, staying, words)]
+        for fingerprint, indices in elsewhere.items():
+            model = self.model(fingerprint)
+            indices.sort()
+            routes.append(Route(model, indices, model.lexicon.words([posts[index].text for index in indices])))
+        return Routing(languages, skipped, routes)
+
+    def _other_languages(self, posts: Sequence[Post], words: Words) -> dict[int, str | None]:
+        """For the posts that may not be in the first model's language: theirs, or None where there are no words."""
+        first_language = self.cards[0].languages[0]
+        evidence = words.evidence_counts()
+        _, _, common, rare = evidence.T
+        found: dict[int, str | None] = {}
+        # Detection costs as much as the network, so it is asked only about unfamiliar words.
+        for index in np.flatnonzero(rare > common).tolist():
+            hardly_familiar = rare[index] >= 3 and rare[index] > 3 * common[index]
+            if detected := other_language(posts[index].text, first_language, guess=bool(hardly_familiar)):
+                found[index] = detected
+        for index, post in enumerate(posts):
+            if post.lang and (declared := declared_language(post.lang)):
+                found[index] = declared
+        for index in np.flatnonzero(evidence[:, UNREADABLE] == words.lengths).tolist():
+            found[index] = None
+        return found

@@ -1,1 +1,0 @@
-"""The scorer: from features to sentiment."""

@@ -1,0 +1,1 @@
+"""The brands and subjects that a user follows."""
