@@ -14,7 +14,7 @@ from moodwire.models.featurizer import Featurizer
 from moodwire.models.router import Router
 from moodwire.models.scorer import Scorer
 from moodwire.posts.batches import LARGE_BATCH, batched, promptly_batched
-from moodwire.posts.post import Event, Post, Refusal
+from moodwire.posts.post import AuthorDeletion, Event, Post, Refusal
 from moodwire.posts.python_values import as_events
 from moodwire.posts.result import DecidingWord, Outcome, Result, refused
 from moodwire.watch.terms import WatchTerm
@@ -110,4 +110,8 @@ def load(
 
 
 def _unscored(event: Event | Refusal) -> Outcome:
-    return refused(event) if isinstance(event, Refusal) else {"id": event.id, "deleted": True}
+    if isinstance(event, Refusal):
+        return refused(event)
+    if isinstance(event, AuthorDeletion):
+        return {"id": None, "deleted": True, "author": event.author}
+    return {"id": event.id, "deleted": True}

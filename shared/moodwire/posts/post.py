@@ -1,6 +1,6 @@
 """What a record can turn out to be. Times are milliseconds since the epoch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 MAX_TEXT_CHARACTERS = 25_000
@@ -19,11 +19,21 @@ class Post:
     repost_of: str | None = None
     version: int = 0
     meta: dict[str, Any] | None = None
+    author_id: str | None = None  # the platform's stable id, where `author` is a handle
+    fallback_id: str | None = None  # set by `publish`, for when `id` is missing or belongs to another post
+    as_sent: str | None = field(default=None, compare=False, repr=False)  # the text, if it had to be repaired
 
 
 @dataclass(slots=True)
 class Deletion:
     id: str
+
+
+@dataclass(slots=True)
+class AuthorDeletion:
+    """Erases every post that has this `author` or `author_id`."""
+
+    author: str
 
 
 @dataclass(slots=True)
@@ -35,4 +45,4 @@ class Refusal:
     line: int | None = None
 
 
-Event = Post | Deletion
+Event = Post | Deletion | AuthorDeletion

@@ -10,7 +10,7 @@ from moodwire.errors import AmbiguousInput, InvalidInput
 from moodwire.posts import platforms
 from moodwire.posts.fields import checked_meta, checked_name, checked_text, parse_json, type_name
 from moodwire.posts.layout import Cells, Fields, Layout, reach
-from moodwire.posts.post import Deletion, Event, Post, Refusal
+from moodwire.posts.post import AuthorDeletion, Deletion, Event, Post, Refusal
 from moodwire.posts.times import format_time, parse_time
 
 _RETWEET = re.compile(r"RT (@\w+)")
@@ -130,6 +130,8 @@ def as_record(event: Event) -> dict[str, Any]:
     """The plain record that reads back as this event."""
     if isinstance(event, Deletion):
         return {"id": event.id, "deleted": True}
+    if isinstance(event, AuthorDeletion):
+        return {"author": event.author, "deleted": True}
     record = {
         "id": event.id,
         "text": event.text,

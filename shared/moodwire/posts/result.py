@@ -66,6 +66,7 @@ class Deleted(TypedDict):
 
     id: str | None
     deleted: Literal[True]
+    author: NotRequired[str]  # whose posts are all deleted; `id` is then null
 
 
 Outcome = Result | Refused | Deleted
