@@ -14,6 +14,7 @@ SECTIONS = {
     "airline": quality_topics.airline,
     "feedback": quality_feedback.adaptation,
     "safety": quality_feedback.safety,
+    "audit": quality_feedback.spot_checks,
 }
 
 if __name__ == "__main__":

@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from moodwire.learning.reference import reference_posts
+from moodwire_services.demo.story import everyday_posts
 from tests.launchers import MOODWIRE, clean_environment
 
 ROOT = Path(__file__).parents[1]
-EVERYDAY = [text for text, _ in reference_posts("en")]
+EVERYDAY = everyday_posts()
 
 
 def require(present, reason):

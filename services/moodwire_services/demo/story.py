@@ -7,22 +7,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from moodwire.watch.terms import WatchTerm
-from moodwire.learning.reference import reference_posts
 from moodwire.posts.post import Event, Post
 from moodwire.posts.times import MINUTE, SECOND, now
 from moodwire.text.patterns import fill
+from moodwire.watch.terms import WatchTerm
 
 _HISTORY = 40 * MINUTE  # sent at once, so that there is something to see
 _POSTS_A_SECOND = 4
 _CYCLE = 90 * MINUTE  # longer than an alert's cool-down
 
 
+def everyday_posts() -> list[str]:
+    """Model-written posts on everyday subjects: a negative, a neutral and a positive one in turn."""
+    return Path(__file__).with_name("chatter.txt").read_text(encoding="utf-8").splitlines()
+
+
 class Story:
     def __init__(self, seed: int = 0) -> None:
         script = tomllib.loads(Path(__file__).with_name("script.toml").read_text(encoding="utf-8"))
         self._threads = script["thread"]
-        self._lists = {**script["lists"], "chatter": [text for text, _ in reference_posts("en")]}
+        self._lists = {**script["lists"], "chatter": everyday_posts()}
         self.watch_terms = [WatchTerm.parse(term) for term in script["watch"]]
         self._rng, self._run = Random(seed), secrets.token_hex(3)
         self._start = now()

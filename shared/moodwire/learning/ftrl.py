@@ -94,3 +94,9 @@ class Ftrl:
             weights.astype(np.float64),
         )
         return logits
+
+
+def compile_kernel() -> None:
+    """So that the first label does not wait for the compiler."""
+    nothing = np.zeros((0, 1))
+    Ftrl(np.zeros(1), 1, Rule()).learn(csr_array(nothing), nothing, nothing, np.zeros(0))

@@ -1,138 +1,129 @@
 """Turning the ordered log of labels into a head."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import vstack
 
-from moodwire.arrays import Floats, Ints, softmax
-from moodwire.learning import guard
-from moodwire.learning.ftrl import Ftrl, Rule
+from moodwire.arrays import Bools, Ints
+from moodwire.learning.corrections import learn_corrections
+from moodwire.learning.examples import Examples, Weights, read_examples
+from moodwire.learning.fair_labels import learn_fair_labels
+from moodwire.learning.fairness import trusted_labels
+from moodwire.learning.ftrl import Rule, compile_kernel
 from moodwire.learning.labels import Label
-from moodwire.learning.lessons import NGRAM_GAIN, Lessons, prepare
-from moodwire.learning.reference import reference_posts
-from moodwire.models.head import Head, Progress
+from moodwire.models.head import Head, Progress, folder_head, text_key
 from moodwire.models.interface import Model
-from moodwire.models.ngrams import BUCKETS
 from moodwire.posts.labels import CLASSES
-from moodwire.posts.post import Post
 
-BLOCK = 50
-RULE = Rule(l1=0.15, l2=0.2, rho1=0.5)
-_RARE_CEILING, _DENSE_CEILING = 0.35, 0.01
-_COMMON_SHARE, _COMMON_POWER = 0.002, 0.75
-_REHEARSAL_WEIGHT = 1.5
-_USUAL_MISTAKES = 0.6
-_LEAST_BELIEF = 0.4
-_TAIL_LEEWAY = 2.0
-_MOST_DOUBTFUL_BLOCKS = 20
-
-Undo = tuple[Ints, Floats]  # some features, and their state before a block
+RULE = Rule(rho1=0.5, epsilon=1e-3)
+STREAM_SAMPLE = 4_000  # posts; more are not needed
+_LONG_RUN = 200  # of held-back labels. Honest ones from a hard domain may need nearly this many to prove themselves
 
 
-def ceilings(model: Model, features: int) -> Floats:
-    """The more posts a feature touches, the smaller its steps: a few labels can teach a new word, not "the"."""
-    ngrams = _RARE_CEILING / (1 + model.ngram_shares / _COMMON_SHARE) ** _COMMON_POWER
-    return np.append(ngrams, np.full(features - BUCKETS, _DENSE_CEILING))
+@dataclass
+class _FairFit:
+    """What the fair labels teach. It is kept until there are more of them."""
+
+    weights: Weights  # with those of the folder's own head
+    trusted: Bools  # for each fair label
+    progress: Progress
 
 
 class HeadLearner:
-    """The head is a function of the labels and their order alone, however they were batched.
+    """The head is a function of the labels, their order and the sample of the stream, however they were batched.
 
-    Labels are judged in blocks. What fails is undone, so the last good head goes on serving and later labels build
-    on that. Labels past the last whole block are learnt on trial, so that a single correction shows at once.
+    It is the sum of three parts: the head in the model's folder, if any; what fair labels teach on top of that;
+    and the words that corrections teach on top of both.
     """
 
     def __init__(self, model: Model, rule: Rule = RULE) -> None:
         self._model = model
-        usable = [
-            (t, label) for t, label in reference_posts(model.card.languages[0]) if CLASSES[label] in model.card.classes
-        ]
-        reference = prepare(model, [Post(text) for text, _ in usable], [label for _, label in usable])
-        # One half is rehearsed between labels, the other only examined: a rehearsed post proves nothing.
-        examined = np.arange(len(reference)) // len(model.card.classes) % 2
-        self._rehearsal = reference[np.flatnonzero(examined == 0)]
-        self._examiner = guard.Examiner(reference[np.flatnonzero(examined)])
-        self._ftrl = Ftrl(ceilings(model, reference.rows.shape[1]), len(CLASSES), rule)
-        self._progress, self._trust = Progress(), guard.Trust()
-        self._credible_shifts = self._examiner.shifts(self._ftrl)
-        self._doubtful: list[Undo] = []  # the blocks learnt since the last credible one
-        self._tail: list[Label] = []
-        self._ftrl.learn(reference.rows[:0], reference.frozen[:0], reference.frozen[:0], np.zeros(0))  # compiles
+        self._rule = rule
+        nothing = read_examples(model, [], [])
+        zero = nothing.zero_weights()
+        self._base = folder_head(model.card) or Head(zero.ngrams, zero.dense, {}, nothing.keys, Progress())
+        self._base_label_keys = set(self._base.label_keys.tolist())
+        self._batches = [nothing]
+        self._labels: list[int] = []
+        self._fair: list[bool] = []
+        self._fair_fit: _FairFit | None = None
+        self._stream_texts: list[str] = []
+        self._stream = nothing
+        compile_kernel()
 
     def learn(self, labels: Sequence[Label]) -> None:
-        self._tail += labels
-        whole = len(self._tail) // BLOCK * BLOCK
-        if whole:
-            lessons, self._tail = self._lessons(self._tail[:whole]), self._tail[whole:]
-            for start in range(0, whole, BLOCK):
-                self._learn_block(lessons[start : start + BLOCK])
+        """Labels that the folder's own head has learnt are passed over."""
+        new = [
+            one
+            for one in labels
+            if _label_key(text_key(one.text, one.topic), one.label, one.fair) not in self._base_label_keys
+        ]
+        self._batches.append(read_examples(self._model, [one.text for one in new], [one.topic for one in new]))
+        self._labels += [one.label for one in new]
+        self._fair += [one.fair for one in new]
 
-    def head(self) -> Head:
-        if not self._tail:
-            return self._export(self._progress)
-        progress, trust, undo = self._attempt(self._lessons(self._tail))
-        if self._passes(trust, _TAIL_LEEWAY):
-            head = self._export(replace(progress, held_back=progress.held_back and not trust.credible))
-            self._undo([undo])
-            return head
-        self._undo([undo])
-        return self._export(replace(progress, learnt=self._progress.learnt, held_back=True))
+    def head(self, stream: Sequence[str] = ()) -> Head:
+        """`stream` is a uniform sample of the posts that the head will serve. It tells which words are common."""
+        examples = Examples.joined(self._batches)
+        self._batches = [examples]
+        labels = np.array(self._labels, np.int64)
+        fair_rows = np.flatnonzero(self._fair)
+        if self._fair_fit is None or len(self._fair_fit.trusted) != len(fair_rows):
+            self._fair_fit = self._fit_fair_labels(examples[fair_rows], labels[fair_rows])
+        trusted_rows = fair_rows[self._fair_fit.trusted]
 
-    def _learn_block(self, lessons: Lessons) -> None:
-        self._progress, self._trust, undo = self._attempt(lessons)
-        self._doubtful.append(undo)
-        if not self._passes(self._trust, 1) or len(self._doubtful) > _MOST_DOUBTFUL_BLOCKS:
-            learnt = self._progress.learnt - BLOCK * len(self._doubtful)
-            self._progress = replace(self._progress, learnt=learnt, held_back=True)
-            self._undo(self._doubtful)
-            self._doubtful = []
-        elif self._trust.credible:
-            self._progress = replace(self._progress, held_back=False)
-            self._credible_shifts, self._doubtful = self._examiner.shifts(self._ftrl), []
+        last_rows = {key: row for row, key in enumerate(examples.keys.tolist())}
+        corrected_rows = np.setdiff1d(np.fromiter(last_rows.values(), np.int64), trusted_rows)
+        corrected = examples[corrected_rows]
+        weights = self._fair_fit.weights
+        if len(corrected):
+            # Trusted labels are posts of the stream too, and may be all that is known of it.
+            posts = Examples.joined([self._read_stream(stream), examples[trusted_rows]])
+            uncorrected = posts[~np.isin(posts.keys, corrected.keys)]
+            weights += learn_corrections(
+                corrected.under(weights),
+                labels[corrected_rows],
+                uncorrected.under(weights),
+                self._model.ngram_shares,
+                self._rule,
+            )
 
-    def _passes(self, trust: guard.Trust, leeway: float) -> bool:
-        shifts = self._examiner.shifts(self._ftrl)
-        if trust.credible:
-            return self._examiner.harm(shifts) <= guard.MOST_HARM
-        return guard.drift(shifts, self._credible_shifts) <= leeway * guard.MOST_DOUBTFUL_DRIFT
+        corrections = {key: label for key, label in self._base.corrections.items() if key not in last_rows}
+        corrections.update(zip(corrected.keys.tolist(), labels[corrected_rows].tolist(), strict=True))
+        progress = replace(self._fair_fit.progress, learnt=self._base.progress.learnt + len(labels))
+        return Head(weights.ngrams, weights.dense, corrections, self._label_keys(examples.keys.tolist()), progress)
 
-    def _attempt(self, lessons: Lessons) -> tuple[Progress, guard.Trust, Undo]:
-        progress, count, known = self._progress, len(lessons), len(self._rehearsal)
-        trust, mistakes = self._trust.after(lessons)
-        # A long run of nothing but mistakes hides all the like posts that were right, so each label is believed
-        # only in part; else the head would learn that the model is always wrong.
-        belief = np.interp(mistakes, (_USUAL_MISTAKES, _USUAL_MISTAKES + 0.2), (1, _LEAST_BELIEF))[:, None]
-        targets = belief * np.eye(len(CLASSES))[lessons.labels] + (1 - belief) * softmax(lessons.frozen)
-        # Rehearsing the frozen model's own view of everyday posts keeps a domain's lessons in that domain.
-        rehearsed = self._rehearsal[(progress.seen + np.arange(count if known else 0)) % max(known, 1)]
-        order = np.argsort(np.concatenate([np.arange(count), np.arange(len(rehearsed))]), kind="stable")
-        rows = vstack([lessons.rows, rehearsed.rows], format="csr")[order]
-        touched = np.unique(rows.indices)
-        undo = touched, self._ftrl.state[touched]
-        predicted = self._ftrl.learn(
-            rows,
-            np.concatenate([lessons.frozen, rehearsed.frozen])[order],
-            np.concatenate([targets, softmax(rehearsed.frozen)])[order],
-            np.where(order < count, 1, _REHEARSAL_WEIGHT),
-        )[order < count]
-        progress = replace(
-            progress,
-            seen=progress.seen + count,
-            learnt=progress.learnt + count,
-            head_right=progress.head_right + int((predicted.argmax(1) == lessons.labels).sum()),
-            frozen_right=progress.frozen_right + int((lessons.frozen.argmax(1) == lessons.labels).sum()),
+    def _fit_fair_labels(self, frozen: Examples, labels: Ints) -> _FairFit:
+        base = Weights(self._base.ngram_weights, self._base.dense_weights)
+        examples = frozen.under(base)
+        trusted = trusted_labels(labels, examples.verdicts)
+        learnt, first_verdicts = learn_fair_labels(
+            examples[trusted], labels[trusted], self._model.ngram_shares, self._rule
         )
-        return progress, trust, undo
+        verdicts = examples.under(learnt).verdicts
+        verdicts[trusted] = first_verdicts
+        progress = Progress(
+            fair=len(labels),
+            held_back=int((~trusted).sum()),
+            holding_back=len(labels) >= _LONG_RUN and not trusted[-_LONG_RUN:].any(),
+            head_right=int((verdicts == labels).sum()),
+            frozen_right=int((frozen.verdicts == labels).sum()),
+        )
+        return _FairFit(base + learnt, trusted, progress)
 
-    def _undo(self, blocks: Sequence[Undo]) -> None:
-        for features, state in reversed(blocks):
-            self._ftrl.state[features] = state
+    def _read_stream(self, texts: Sequence[str]) -> Examples:
+        if list(texts) != self._stream_texts:
+            self._stream = read_examples(self._model, texts, [None] * len(texts))
+            self._stream_texts = list(texts)
+        return self._stream
 
-    def _lessons(self, labels: Sequence[Label]) -> Lessons:
-        return prepare(self._model, [Post(one.text, topic=one.topic) for one in labels], [one.label for one in labels])
+    def _label_keys(self, text_keys: Sequence[int]) -> Ints:
+        """A correction of the folder's head that has since been replaced is left out, so that it can be sent again."""
+        replaced = {_label_key(key, label, False) for key in text_keys for label in range(len(CLASSES))}
+        own = map(_label_key, text_keys, self._labels, self._fair)
+        return np.array(sorted((self._base_label_keys - replaced).union(own)), np.int64)
 
-    def _export(self, progress: Progress) -> Head:
-        weights = self._ftrl.weights().astype(np.float32)
-        return Head(weights[:BUCKETS] * np.float32(NGRAM_GAIN), weights[BUCKETS:], progress)
+
+def _label_key(key: int, label: int, fair: bool) -> int:
+    return key ^ (2 * label + fair)

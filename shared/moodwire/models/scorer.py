@@ -1,6 +1,6 @@
 """The scorer stage: features in, results out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from moodwire.arrays import Floats, softmax
 from moodwire.models.card import Card
 from moodwire.models.features import Features, Readings
-from moodwire.models.head import Head
+from moodwire.models.head import Head, folder_head
 from moodwire.models.interface import Inputs, Model
 from moodwire.models.router import Router
 from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE
@@ -22,7 +22,8 @@ _DECIMALS = 4
 class Scorer:
     def __init__(self, router: Router) -> None:
         self._router = router
-        self.heads: dict[str, Head] = {}  # by the model's fingerprint; another thread may replace one at any time
+        # By the model's fingerprint. Another thread may replace one at any time.
+        self.heads = {card.fingerprint: head for card in router.cards if (head := folder_head(card))}
 
     def version(self, card: Card) -> str:
         return _version(card, self.heads.get(card.fingerprint))
@@ -62,6 +63,9 @@ class Scorer:
         head = self.heads.get(model.card.fingerprint)
         evidence = model.read(readings.inputs)
         chances = softmax(head.logits(evidence) if head else evidence.logits).astype(np.float64)
+        if head and head.corrections:
+            for reading, corrected in _corrected_readings(head, readings, posts, features):
+                chances[reading] = np.eye(len(CLASSES))[corrected]
         labels = chances.argmax(1)
         scores = (chances[:, POSITIVE] - chances[:, NEGATIVE]).round(_DECIMALS)
         columns = (readings.posts, labels, scores, *chances.round(_DECIMALS).T)
@@ -106,6 +110,26 @@ class Scorer:
 
 def _version(card: Card, head: Head | None) -> str:
     return f"{card.name}+{head.progress.learnt if head else 0}"
+
+
+def _corrected_readings(
+    head: Head, readings: Readings, posts: Sequence[Post], features: Features
+) -> Iterator[tuple[int, int]]:
+    """Each reading whose very text and target a person has labelled, with that label."""
+    terms = dict(features.mentions)
+    reading = 0
+    for index in dict.fromkeys(readings.posts.tolist()):
+        post = posts[index]
+        own_target = features.targets[index]
+        other_terms = [term for term in terms.get(index, ()) if target_key(term) != target_key(own_target or "")]
+        for target in (own_target, *other_terms):
+            label = head.correction(post.text, target)
+            is_target_unasked = target == own_target != post.topic
+            if label is None and is_target_unasked:
+                label = head.correction(post.text, None)
+            if label is not None:
+                yield reading, label
+            reading += 1
 
 
 def _term_verdicts(terms: Sequence[str], own: Result, further: Sequence[Result]) -> list[Verdict]:
