@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: run install test lint broker model bench quality papers loadtest chaos dashboards lock
+.PHONY: run install test lint broker model teachers bench quality papers loadtest chaos dashboards lock
 
 run: .venv/.run
 	@exec $(BIN)/moodwire serve --demo
@@ -23,7 +23,10 @@ broker:
 	@exec $(PYTHON) deploy/broker/broker.py
 
 model: .venv/.train
-	$(BIN)/python -m moodwire.training.recipe $(DATA)
+	$(BIN)/python -m recipes.models $(DATA) $(if $(TAUGHT),--taught $(TAUGHT)) $(if $(ONLY),--only $(ONLY))
+
+teachers: .venv/.train
+	$(BIN)/python -m recipes.teachers $(DATA) $(if $(ONLY),--only $(ONLY))
 
 bench: .venv/.bench .venv/.train
 	$(BIN)/python -m loadtest.bench --data $(DATA) $(ONLY)

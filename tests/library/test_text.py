@@ -63,7 +63,27 @@ def test_word_cache_stays_bounded():
     assert "x" * 1000 not in cache
 
 
-AWKWARD = ["www", "Good", "http://", "a1", "10", "100", "ooo", "n't", "'s", "é", "😀", "🇺", "ﷺ", *"@#$._,!?:;<3-/)D '"]
+AWKWARD = [
+    "www",
+    "Good",
+    "http://",
+    "a1",
+    "10",
+    "100",
+    "ooo",
+    "n't",
+    "'s",
+    "é",
+    "😀",
+    "🇺",
+    "ﷺ",
+    "l'",
+    "ด",
+    "\u0e35",
+    "\u0940",
+    "\u0301",
+    *"@#$._,!?:;<3-/)D '",
+]
 
 
 @given(st.lists(st.lists(st.sampled_from(AWKWARD), max_size=8).map("".join), max_size=8))

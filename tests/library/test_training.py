@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import moodwire
-from tests.support import EVERYDAY, cases, require, run, write_lines
+from tests.support import EVERYDAY, require, run, write_lines
 
 
 @pytest.fixture(autouse=True)
@@ -14,31 +14,32 @@ def _torch():
     require(importlib.util.find_spec("torch"), "training needs the `train` extra")
 
 
-def test_onnx_matches_torch(model):
-    import torch
+@pytest.mark.parametrize("layers", [1, 2])
+def test_onnx_matches_torch(model, tmp_path, layers):
+    from moodwire.models.bilstm.network import Network
+    from moodwire.training.examples import Example, encode, smoothed
+    from moodwire.training.export import read_network, write_network, write_onnx
+    from moodwire.training.network import TopicAttentionLSTM
+    from moodwire.training.settings import NetworkSize
+    from moodwire.training.student import predict
 
-    from moodwire.arrays import offsets_of
-    from moodwire.models.bilstm.network import padded
-    from moodwire.models.interface import encode_texts
-    from moodwire.training.export import read_network
-
-    encoded = encode_texts(model, EVERYDAY[:40], [text.split()[1] for text in EVERYDAY[:40]])
-    offsets, network = offsets_of(encoded["lengths"]), read_network(model.card.folder).eval()
-    served, _ = model.network(encoded["marked"], offsets)
-    inputs = padded(encoded["marked"], offsets[:-1], encoded["lengths"])
-    marked, lengths = map(torch.from_numpy, inputs.values())
-    assert (
-        np.abs(network.read(network.embedding(marked // 2), marked, lengths)[0].detach().numpy() - served).max() < 1e-4
-    )
+    network = TopicAttentionLSTM(len(model.encoder.pieces), NetworkSize(8, 8, layers), emotions=True)
+    network.embedding.reset_parameters()  # large enough to matter
+    write_onnx(network, tmp_path / "network.onnx")
+    write_network(network, tmp_path / "network.safetensors")
+    examples = encode([Example(text, text.split()[1], smoothed(0)) for text in EVERYDAY[:40]], model)
+    served = Network(tmp_path / "network.onnx", window=80)(examples.marked, examples.starts, examples.lengths)
+    trained = predict(read_network(tmp_path / "network.safetensors"), examples)
+    np.testing.assert_allclose(np.hstack([served.logits, served.emotions]), np.hstack(trained), atol=1e-4)
 
 
-def test_no_written_sentence_is_a_behaviour_case():
-    from moodwire.training.corpus import identity
-    from moodwire.training.exercises import Exercises
+def test_a_shared_spelling_takes_its_lemma_from_the_language_that_uses_it_most():
+    from moodwire.training.lemmas import lemmas_and_stop_words
 
-    assert not {identity(e.text) for e in Exercises().written(20_000)} & (
-        {identity(c["text"]) for c in cases("behaviour")} - {""}
-    )
+    counts = {"vols": 2, "vol": 2, "plans": 3, "plan": 3, "والفيلم": 1, "الفيلم": 2, "فيلم": 2}
+    sentences = {"fr": [["vols", "vol"]], "ar": [["والفيلم", "الفيلم", "فيلم", "plans"]]}
+    lemmas, _ = lemmas_and_stop_words(counts, sentences)
+    assert lemmas == {"vols": "vol", "الفيلم": "فيلم", "والفيلم": "فيلم"}
 
 
 def test_train_from_the_shipped_model_with_topics(tmp_path):

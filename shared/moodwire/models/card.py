@@ -11,7 +11,7 @@ import orjson
 
 from moodwire.errors import InvalidInput
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD_FILE = "model.json"
 
 
@@ -29,13 +29,13 @@ class Card:
     def read(cls, folder: Path) -> "Card":
         with naming_the_folder(folder):
             settings = orjson.loads((folder / CARD_FILE).read_bytes())
-            if settings["format"] != FORMAT_VERSION:
-                raise ValueError(f"its format is {settings['format']}, and this moodwire reads {FORMAT_VERSION}")
+            if settings["format"] not in range(1, FORMAT_VERSION + 1):
+                raise ValueError(f"its format is {settings['format']}, and this moodwire reads up to {FORMAT_VERSION}")
             return cls(
                 folder=folder,
                 name=settings["name"],
                 architecture=settings.get("architecture", "bilstm"),
-                languages=(settings["language"],),
+                languages=tuple(settings.get("languages") or [settings["language"]]),  # format 1 has one
                 classes=tuple(settings["classes"]),
                 fingerprint=_fingerprint(folder),
                 settings=settings,

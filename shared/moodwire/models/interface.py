@@ -28,6 +28,7 @@ class Evidence:
     states: Floats
     vectors: Floats  # TF-IDF-weighted Word2vec
     ngrams: Rows
+    emotions: Floats  # a logit for each of EMOTIONS, then for none; no columns if the model cannot tell
 
 
 class Encoder(Protocol):

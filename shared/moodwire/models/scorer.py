@@ -11,12 +11,13 @@ from moodwire.models.features import Features, Readings
 from moodwire.models.head import Head, folder_head
 from moodwire.models.interface import Inputs, Model
 from moodwire.models.router import Router
-from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE
+from moodwire.posts.labels import CLASSES, EMOTIONS, NEGATIVE, POSITIVE
 from moodwire.posts.post import Post
 from moodwire.posts.result import Result, SkipReason, Verdict
 from moodwire.watch.terms import target_key
 
 _DECIMALS = 4
+_EMOTION_NAMES = (*EMOTIONS, None)
 
 
 class Scorer:
@@ -68,7 +69,8 @@ class Scorer:
                 chances[reading] = np.eye(len(CLASSES))[corrected]
         labels = chances.argmax(1)
         scores = (chances[:, POSITIVE] - chances[:, NEGATIVE]).round(_DECIMALS)
-        columns = (readings.posts, labels, scores, *chances.round(_DECIMALS).T)
+        emotions = evidence.emotions.argmax(1) if evidence.emotions.size else np.full(len(labels), len(EMOTIONS))
+        columns = (readings.posts, labels, scores, emotions, *chances.round(_DECIMALS).T)
         rows = zip(*(column.tolist() for column in columns), strict=True)
         version = _version(model.card, head)
         results: list[Result] = [
@@ -81,10 +83,10 @@ class Scorer:
                 "targets": [],
                 "topic_id": features.topic_ids[post],
                 "lang": features.languages[post],
-                "emotion": None,
+                "emotion": _EMOTION_NAMES[emotion],
                 "model": version,
             }
-            for post, label, score, negative, neutral, positive in rows
+            for post, label, score, emotion, negative, neutral, positive in rows
         ]
         if head:
             base_labels = evidence.logits.argmax(1)

@@ -8,6 +8,9 @@ LabelName = Literal["negative", "neutral", "positive"]
 CLASSES: tuple[LabelName, ...] = ("negative", "neutral", "positive")
 NEGATIVE, NEUTRAL, POSITIVE = range(3)
 
+Emotion = Literal["anger", "fear", "joy", "optimism", "sadness"]
+EMOTIONS: tuple[Emotion, ...] = ("anger", "fear", "joy", "optimism", "sadness")
+
 _SPELLINGS = {
     spelling: label
     for label, spellings in enumerate(

@@ -4,10 +4,9 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from moodwire.posts.labels import LabelName
+from moodwire.posts.labels import Emotion, LabelName
 from moodwire.posts.post import Refusal
 
-Emotion = Literal["anger", "fear", "joy", "optimism", "sadness"]
 SkipReason = Literal["empty", "language"]
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from moodwire.arrays import Floats, unit_rows
 from moodwire.sparse import Rows
 from moodwire.text.cache import WordCache
-from moodwire.text.characters import KINDS
 from moodwire.text.cleaning import Cleaner, Kind, Unit
 from moodwire.text.vocabulary import Vocabulary
 from moodwire.text.word_rows import fill_rows
@@ -23,7 +22,7 @@ _COMMON_WORDS = 4_000
 class Lexicon:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self.cleaner = Cleaner(vocabulary.counts, vocabulary.language)
+        self.cleaner = Cleaner(vocabulary.counts, vocabulary.language, latin_only=vocabulary.latin_only)
         self.lemma_hashes = WordCache(self._lemma_hash, 5_000)
         self._term_rows = {term: row for row, term in enumerate(vocabulary.terms, 1)}
         self._usual_shares: list[float] = np.exp(-np.append(vocabulary.idf.max(), vocabulary.idf)).tolist()
@@ -35,7 +34,7 @@ class Lexicon:
         most_words = len(lines) // 2  # each has a blank before it
         rows = np.empty(COLUMNS * most_words, np.uint32)
         lengths = np.empty(len(texts), np.int64)
-        size = fill_rows(most_words, lines, line_offsets, KINDS, self._known, rows, lengths)
+        size = fill_rows(most_words, lines, line_offsets, self.cleaner.kinds.table, self._known, rows, lengths)
         table = rows[:size].reshape(-1, COLUMNS)
         return Words(table, lengths, lines, line_offsets[:-1], line_offsets[1:], self.cleaner)
 

@@ -71,7 +71,8 @@ def unstretch(codes: Any, start: int, end: int, kinds: Any, spellings: Table, wo
 def put_word(word: Any, start: int, end: int, spellings: Table, phrases: Any, out: Any, n: int) -> int:
     """`don't` is read as `do not`. Only words that end in t are ever read as others."""
     out[n] = _SPACE
-    entry, entries = find(spellings, key_of(word, start, end)) if word[end - 1] == _LETTER_T else 0, spellings[1]
+    entries = spellings[1]
+    entry = find(spellings, key_of(word, start, end)) if word[end - 1] == _LETTER_T else 0
     if entry and entries[entry + READ_TO]:
         return copy(phrases, entries[entry + READ_FROM], entries[entry + READ_TO], out, n + 1)
     return copy(word, start, end, out, n + 1)
@@ -87,8 +88,10 @@ def _plan_split(word: Any, length: int, spellings: Table, plan: Any) -> bool:
             key = extend(key, word[end - 1])
             cost = cost_of(spellings, key) if plan[costs + end] < NO_WORD else NO_WORD
             # Nearly any two letters are some rare word; they must not glue a name into nonsense.
-            if (end - start > 2 or cost < _COMMON_SHORT_WORD) and cost + plan[costs + end] < plan[costs + start]:
-                plan[costs + start], plan[start] = cost + plan[costs + end], end
+            is_likely = end - start > 2 or cost < _COMMON_SHORT_WORD
+            if is_likely and cost + plan[costs + end] < plan[costs + start]:
+                plan[costs + start] = cost + plan[costs + end]
+                plan[start] = end
     at = words = 0
     while at < length and plan[costs] < NO_WORD:
         at, words = plan[at], words + 1
@@ -105,8 +108,10 @@ def _camel_end(codes: Any, start: int, end: int, kinds: Any) -> int:
     return at - 1 if kind == UPPER and at < end and kinds[codes[at]] == LOWER else at
 
 
-def put_tag_words(codes: Any, start: int, end: int, kinds: Any, lexis: Any, scratch: Any, out: Any, n: int) -> int:
-    (spellings, phrases), (word, plan) = lexis, scratch
+def put_tag_words(codes: Any, start: int, end: int, kinds: Any, tables: Any, scratch: Any, out: Any, n: int) -> int:
+    """The words of a hashtag: cut at its capitals, and where it has none, into the likeliest known words."""
+    spellings, phrases, _ = tables
+    word, plan = scratch
     key = 0
     for at in range(start, end):
         key = extend(key, lower(codes[at]))
@@ -123,6 +128,7 @@ def put_tag_words(codes: Any, start: int, end: int, kinds: Any, lexis: Any, scra
         at = 0
         while at < length:
             cut = plan[at] if is_split else length
-            n, at = put_word(word, at, cut, spellings, phrases, out, n), cut
+            n = put_word(word, at, cut, spellings, phrases, out, n)
+            at = cut
         start = stop
     return n

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from moodwire.arrays import Floats
+from moodwire.text.characters import is_word
 
 
 @dataclass
@@ -14,9 +15,10 @@ class Vocabulary:
     terms: list[str]  # the lemmas that have a row in `idf` and `vectors`
     idf: Floats
     vectors: Floats
+    latin_only: bool = False  # whether its words were cut as model format 1 cut them
 
     def term(self, word: str) -> str | None:
         """The lemma by which a word counts towards topics and vectors, if it does."""
         lemma = self.lemmas.get(word, word)
-        is_content = word.isalnum() and not word.isdigit() and (len(word) > 1 or not word.isascii())
+        is_content = is_word(word) and not word.isdigit() and (len(word) > 1 or not word.isascii())
         return lemma if is_content and self.stop_words.isdisjoint((word, lemma)) else None

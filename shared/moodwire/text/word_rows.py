@@ -3,7 +3,7 @@
 from typing import Any
 
 from moodwire.kernels import Kernel
-from moodwire.text.characters import DIGIT, LOWER
+from moodwire.text.characters import DIGIT, UNSPACED_LETTER
 from moodwire.text.scanner import CASHTAG, HANDLE, MARK, WORD
 from moodwire.text.word_table import Table, find, key_of, short_hash
 from moodwire.text.words import (
@@ -44,8 +44,9 @@ def _put_term(lines: Any, start: int, end: int, kinds: Any, known: Table, rows: 
     # An unknown word is its own lemma, if it could be a term at all.
     letters = digits = 0
     for at in range(start, end):
-        letters += kinds[lines[at]] >= LOWER
-        digits += kinds[lines[at]] == DIGIT
+        kind = kinds[lines[at]]
+        letters += kind >= UNSPACED_LETTER and kind != DIGIT
+        digits += kind == DIGIT
     is_alphanumeric = letters > 0 and letters + digits == end - start
     is_long_enough = end - start > 1 or lines[start] > _LAST_ASCII
     rows[row + TERM] = short_hash(key) if is_alphanumeric and is_long_enough else 0

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from moodwire.analyzer import load
-from moodwire.arrays import Floats
+from moodwire.arrays import Floats, softmax
 from moodwire.errors import InvalidInput
 from moodwire.models.bilstm.model import Fusion
 from moodwire.models.bilstm.network import TWEET_WINDOW
@@ -19,16 +19,17 @@ from moodwire.models.card import Card
 from moodwire.models.evaluation import evaluate
 from moodwire.posts.labels import CLASSES, Labelled
 from moodwire.text.lexicon import Lexicon
-from moodwire.training import starts, words
+from moodwire.training import initial_embeddings, words
 from moodwire.training.examples import Example, balanced, encode
 from moodwire.training.export import read_network, write_card, write_model
 from moodwire.training.fusion import fit_ngrams, fit_stacker, ngram_shares
 from moodwire.training.network import TopicAttentionLSTM
-from moodwire.training.student import Schedule, fit_network
+from moodwire.training.settings import NetworkSize, Schedule
+from moodwire.training.student import fit_network, predict
 
 _LEAST_A_CLASS = 5
 _HELD_OUT = 0.1
-_WIDTH, _HIDDEN = 64, 48
+_NEW_NETWORK = NetworkSize(width=64, hidden=48)
 
 
 def guess_language(rows: Sequence[Labelled]) -> str:
@@ -44,21 +45,27 @@ def train_model(
     train, held_out = _split([row for row in rows if row.text.strip()])
     classes = np.unique([row.label for row in train])
     if base:
-        encoder, network = read_encoder(base.folder, language), read_network(base.folder)
+        encoder = read_encoder(base.folder, language)
+        network = read_network(base.folder / "network.safetensors")
         known = network.embedding.weight.detach().numpy().copy()  # lets words move with their kin
     else:
         encoder, known = _new_encoder([row.text for row in train], language, word2vec_file)
-        network = TopicAttentionLSTM(len(known), len(CLASSES), _WIDTH, _HIDDEN)
-    examples, validation = (encode(_examples(part, doubt), encoder) for part, doubt in ((train, 0.06), (held_out, 0)))
-    schedule = Schedule(epochs, 32, 1e-3 if base else 3e-3, 0.3, keep_best=True)
-    logits = fit_network(network, known, examples, validation, schedule)
+        network = TopicAttentionLSTM(len(known), _NEW_NETWORK)
+    examples = encode(_examples(train, doubt=0.06), encoder)
+    validation = encode(_examples(held_out, doubt=0), encoder)
+    if network.emotion is not None:  # the rows have no emotions, so it is held to those that it gave before
+        examples.emotions = softmax(predict(network, examples)[1])
+
+    schedule = Schedule(epochs, batch=32, rate=1e-3 if base else 3e-3, embedding_dropout=0.3, keep_best=True)
+    fit_network(network, known, examples, validation, schedule)
     _, ngram_weights = fit_ngrams(examples, epochs=4)
-    stacker = fit_stacker(logits, validation.ngrams @ ngram_weights, validation, classes)
+    logits, _ = predict(network, validation)
+    stacker = fit_stacker([logits, validation.ngrams @ ngram_weights], validation, classes)
 
     write_model(folder, encoder, network, Fusion(ngram_weights, ngram_shares(examples), *stacker))
     card = {
         "name": folder.resolve().name,
-        "language": language,
+        "languages": [language],
         "classes": [CLASSES[label] for label in classes],
         "window": max(int(np.percentile(examples.lengths, 99)), TWEET_WINDOW),
         "training": {"rows": len(train), "started_from": base.name if base else None},
@@ -95,5 +102,6 @@ def _new_encoder(texts: Sequence[str], language: str, word2vec_file: Path | None
     counts = words.count_words(texts, language)
     sentences = words.cleaned_sentences(texts, counts, language)
     word2vec = words.read_word2vec(word2vec_file) if word2vec_file else words.train_word2vec(sentences)
-    vocabulary, pieces = words.build_vocabulary(sentences, counts, word2vec, language)
-    return SubwordEncoder(Lexicon(vocabulary), pieces, {}), starts.from_word2vec(pieces, word2vec)
+    vocabulary = words.build_vocabulary(sentences, counts, word2vec, language)
+    pieces = words.train_subwords(sentences)
+    return SubwordEncoder(Lexicon(vocabulary), pieces, {}), initial_embeddings.from_word2vec(pieces, word2vec)

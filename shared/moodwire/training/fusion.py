@@ -1,5 +1,7 @@
 """FAST-BiLSTM's other half: a fastText-style n-gram model, and the stacker that joins the two."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from scipy.optimize import minimize
@@ -14,7 +16,7 @@ from moodwire.training.student import weighted_loss
 
 _LEAST_STEPS = 600
 _ABSENT_CLASS_BIAS = -1e4
-_TRUST_IN_BILSTM_ALONE = 3.0  # as strong as this many examples, so that a tiny validation set is safe
+_TRUST_IN_FIRST_ALONE = 3.0  # as strong as this many examples, so that a tiny validation set is safe
 
 
 def fit_ngrams(train: Encoded, epochs: int = 2, width: int = 16) -> tuple[Floats, Floats]:
@@ -32,7 +34,8 @@ def fit_ngrams(train: Encoded, epochs: int = 2, width: int = 16) -> tuple[Floats
         ngrams = train.ngrams[batch]
         indices, offsets = (torch.from_numpy(array.astype(np.int64)) for array in (ngrams.indices, ngrams.indptr))
         logits = output(bag(indices, offsets, torch.from_numpy(ngrams.data)))
-        torch.autograd.backward(weighted_loss(logits, train, batch))
+        weights = torch.from_numpy(train.weights[batch] * train.chances[batch])
+        torch.autograd.backward(weighted_loss(logits, torch.from_numpy(train.targets[batch]), weights))
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / len(batches))
             optimiser.step()
@@ -47,21 +50,24 @@ def ngram_shares(train: Encoded) -> Floats:
     return shares
 
 
-def fit_stacker(bilstm: Floats, ngram: Floats, held_out: Encoded, classes: Ints) -> tuple[Floats, Floats]:
-    """Each model's weight and each class's bias, for whole posts and for targets.
+def fit_stacker(parts: Sequence[Floats], held_out: Encoded, classes: Ints) -> tuple[Floats, Floats]:
+    """The weight of each model's logits in `parts`, and each class's bias: for whole posts, then for targets.
 
     Fitting by log loss on held-out data is also what calibrates the probabilities.
     """
     absent = np.where(np.isin(np.arange(len(CLASSES)), classes), 0, _ABSENT_CLASS_BIAS)
-    start = np.array([1.0, *[0.0] * (1 + len(CLASSES))])
+    all_logits, truth = np.stack(parts, 2), held_out.targets.argmax(1)
+    first_alone = np.zeros(len(parts) + len(CLASSES))
+    first_alone[0] = 1
 
     def loss(parameters: Floats, rows: Ints) -> float:
-        logits = parameters[0] * bilstm[rows] + parameters[1] * ngram[rows] + parameters[2:] + absent
-        chances = softmax(logits)[np.arange(len(rows)), held_out.targets[rows].argmax(1)]
-        penalty = _TRUST_IN_BILSTM_ALONE * ((parameters - start) ** 2).sum()
+        mix, bias = np.split(parameters, [len(parts)])
+        chances = softmax(all_logits[rows] @ mix + bias + absent)[np.arange(len(rows)), truth[rows]]
+        penalty = _TRUST_IN_FIRST_ALONE * ((parameters - first_alone) ** 2).sum()
         return float(penalty - held_out.weights[rows] @ np.log(chances + 1e-12))
 
     kinds = [np.flatnonzero(held_out.targeted == targeted) for targeted in (False, True)]
     everything = np.arange(len(held_out))
-    fitted = np.array([minimize(loss, start, (rows if len(rows) else everything,)).x for rows in kinds])
-    return fitted[:, :2].astype(np.float32), (fitted[:, 2:] + absent).astype(np.float32)
+    fitted = np.array([minimize(loss, first_alone, (rows if len(rows) else everything,)).x for rows in kinds])
+    mix, bias = np.split(fitted, [len(parts)], axis=1)
+    return mix.astype(np.float32), (bias + absent).astype(np.float32)

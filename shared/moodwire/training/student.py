@@ -1,7 +1,6 @@
-"""Fitting the BiLSTM to hard or soft labels."""
+"""Fitting the BiLSTM to hard or soft labels, on a GPU if there is one."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,23 +8,33 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from moodwire.arrays import Floats, Ints
-from moodwire.models.bilstm.network import padded
 from moodwire.training.batching import length_batches
 from moodwire.training.examples import Encoded
 from moodwire.training.network import TopicAttentionLSTM
 from moodwire.training.runtime import console, device, progress
+from moodwire.training.settings import Schedule
 
 _UNKNOWN_PIECE = 1
-_PIECE_DROPOUT = 0.03
+_WARM_UP = 0.02
+_PREDICTION_BATCH = 128
 
 
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch: int
-    rate: float
-    embedding_dropout: float
-    keep_best: bool  # the epoch with the least validation loss, rather than the last
+class _Batches:
+    """Examples kept on the device, so that a step copies nothing to it but the numbers of its rows."""
+
+    def __init__(self, data: Encoded) -> None:
+        self._longest = data.lengths
+        arrays = (data.marked, data.starts, data.lengths, data.targets, data.emotions, data.weights)
+        self._marked, self._starts, self._lengths, *self._labels = (torch.from_numpy(a).to(device()) for a in arrays)
+
+    def __getitem__(self, rows: Ints) -> tuple[Tensor, ...]:
+        """The marked subwords by time and post, and each post's length, target, emotion and weight."""
+        time = torch.arange(int(self._longest[rows].max()), device=device()).unsqueeze(1)
+        chosen = torch.from_numpy(rows).to(device())
+        lengths = self._lengths[chosen]
+        is_text = time < lengths
+        marked = self._marked[(self._starts[chosen] + time) * is_text] * is_text
+        return marked, lengths, *(labels[chosen] for labels in self._labels)
 
 
 class _Student(nn.Module):
@@ -34,73 +43,97 @@ class _Student(nn.Module):
     The projection carries what common words teach over to the rare ones, and costs nothing once folded in.
     """
 
-    def __init__(self, network: TopicAttentionLSTM, known: Floats, dropout: float) -> None:
+    def __init__(self, network: TopicAttentionLSTM, known: Floats, schedule: Schedule) -> None:
         super().__init__()
         self.network = network
-        self.known = nn.Buffer(torch.from_numpy(known).float())
-        self.projection = nn.Linear(known.shape[1], network.embedding.embedding_dim, bias=False)
+        self.network.dropout.p = schedule.dropout
+        self.known = nn.Buffer(torch.from_numpy(known).float(), persistent=False)
+        self.projection = nn.Linear(known.shape[1], network.size.width, bias=False)
         nn.init.zeros_(self.projection.weight)  # so that a trained network starts out as it was
-        self.dropout = dropout
+        self._schedule = schedule
 
-    def forward(self, marked: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, marked: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
         pieces = marked.long() // 2
         if self.training:
-            pieces = pieces.masked_fill(torch.rand_like(pieces, dtype=torch.float32) < _PIECE_DROPOUT, _UNKNOWN_PIECE)
+            hidden = torch.rand_like(pieces, dtype=torch.float32) < self._schedule.piece_dropout
+            pieces = pieces.masked_fill(hidden, _UNKNOWN_PIECE)
         distinct, places = torch.unique(pieces, return_inverse=True)
         table = self.network.embedding(distinct) + self.projection(self.known[distinct])
         embedded = nn.functional.embedding(places, table)
         # One mask a post, shared over time: as good a regulariser for an LSTM, and far cheaper to draw.
-        embedded = embedded * nn.functional.dropout(torch.ones_like(embedded[:1]), self.dropout, self.training)
-        return self.network.read(embedded, marked, lengths)[0]
+        mask = nn.functional.dropout(torch.ones_like(embedded[:1]), self._schedule.embedding_dropout, self.training)
+        return self.network.read(embedded * mask, marked, lengths)
 
-    def logits(self, data: Encoded, rows: Ints) -> Tensor:
-        inputs = padded(data.marked, data.starts[rows], data.lengths[rows])
-        logits: Tensor = self(**{name: torch.from_numpy(array).to(device()) for name, array in inputs.items()})
-        return logits
+    def loss(self, marked: Tensor, lengths: Tensor, targets: Tensor, emotions: Tensor, weights: Tensor) -> Tensor:
+        logits, _, *emotion_logits = self(marked, lengths)
+        loss = weighted_loss(logits, targets, weights)
+        if emotion_logits:
+            loss = loss + self._schedule.emotion_weight * weighted_loss(emotion_logits[0], emotions, weights)
+        return loss
 
 
-def weighted_loss(logits: Tensor, data: Encoded, rows: Ints) -> Tensor:
-    targets, weights = (torch.from_numpy(array[rows]).to(logits.device) for array in (data.targets, data.weights))
+def weighted_loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """A target of all zeros, which stands for no label, adds nothing."""
     return (cross_entropy(logits, targets, reduction="none") * weights).mean()
 
 
 def fit_network(
     network: TopicAttentionLSTM, known: Floats, train: Encoded, validation: Encoded, schedule: Schedule
-) -> Floats:
-    """Trains `network` in place, and gives its logits on the validation examples."""
+) -> None:
+    """Trains `network` in place. `known` has a row for each subword."""
     rng = np.random.default_rng(0)
-    student = _Student(network, known, schedule.embedding_dropout).to(device())
-    optimiser = torch.optim.AdamW(student.parameters(), betas=(0.9, 0.99), weight_decay=0.03, fused=True)
-    best: tuple[float, Floats, dict[str, Tensor]] | None = None
+    torch.set_float32_matmul_precision("high" if device().type == "cuda" else "highest")
+    student = _Student(network, known, schedule).to(device())
+    recurrent_weights = [*network.forwards.parameters(), *network.backwards.parameters()]
+    optimiser = torch.optim.AdamW(
+        student.parameters(), betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True
+    )
+    train_batches = _Batches(train)
+    least_loss, best_weights = math.inf, None
     for epoch in range(schedule.epochs):
         drawn = np.flatnonzero(rng.random(len(train)) < train.chances)
         batches = length_batches(train.lengths[drawn], schedule.batch, rng)
         student.train()
         for step, batch in enumerate(progress(batches, f"BiLSTM, epoch {epoch + 1}/{schedule.epochs}")):
             done = (epoch + (step + 1) / len(batches)) / schedule.epochs
-            optimiser.param_groups[0]["lr"] = schedule.rate * min(done / 0.02, 0.5 + 0.5 * math.cos(math.pi * done))
-            torch.autograd.backward(weighted_loss(student.logits(train, drawn[batch]), train, drawn[batch]))
-            nn.utils.clip_grad_norm_([*network.forwards.parameters(), *network.backwards.parameters()], 1.0)
+            optimiser.param_groups[0]["lr"] = schedule.rate * min(done / _WARM_UP, 0.5 + 0.5 * math.cos(math.pi * done))
+            torch.autograd.backward(student.loss(*train_batches[drawn[batch]]))
+            nn.utils.clip_grad_norm_(recurrent_weights, 1.0)
             optimiser.step()
             optimiser.zero_grad()
-        logits = _predict(student, validation)
-        loss = weighted_loss(torch.from_numpy(logits), validation, np.arange(len(validation))).item()
+        loss = _validation_loss(student, validation, schedule.batch)
         console.log(f"epoch {epoch + 1}: validation loss {loss:.4f}")
-        if best is None or loss < best[0] or not schedule.keep_best:
-            best = (loss, logits, {name: value.clone() for name, value in student.state_dict().items()})
-    if best is None:
-        raise ValueError("training takes at least one epoch")
-    student.load_state_dict(best[2])
+        if schedule.keep_best and loss < least_loss:
+            least_loss = loss
+            best_weights = {name: value.clone() for name, value in student.state_dict().items()}
+    if best_weights:
+        student.load_state_dict(best_weights)
     with torch.no_grad():
         network.embedding.weight += student.projection(student.known)
     network.cpu().eval()
-    return best[1]
 
 
 @torch.no_grad()
-def _predict(student: _Student, data: Encoded) -> Floats:
+def _validation_loss(student: _Student, data: Encoded, batch: int) -> float:
     student.eval()
-    logits = np.zeros_like(data.targets)
-    for rows in length_batches(data.lengths, 128, np.random.default_rng(0)):
-        logits[rows] = student.logits(data, rows).cpu().numpy()
-    return logits
+    batches, total = _Batches(data), 0.0
+    for rows in length_batches(data.lengths, max(batch, _PREDICTION_BATCH), np.random.default_rng(0)):
+        marked, lengths, targets, _, weights = batches[rows]
+        total += len(rows) * weighted_loss(student(marked, lengths)[0], targets, weights).item()
+    return total / len(data)
+
+
+@torch.no_grad()
+def predict(network: TopicAttentionLSTM, data: Encoded) -> tuple[Floats, Floats]:
+    """A trained network's logits for each example, and its emotions' logits (zeros, if it has none)."""
+    network.to(device()).eval()
+    batches = _Batches(data)
+    logits, emotions = np.zeros_like(data.targets), np.zeros_like(data.emotions)
+    for rows in length_batches(data.lengths, _PREDICTION_BATCH, np.random.default_rng(0)):
+        marked, lengths, *_ = batches[rows]
+        outputs = network.read(network.embedding(marked // 2), marked, lengths)
+        logits[rows] = outputs[0].cpu().numpy()
+        if network.emotion is not None:
+            emotions[rows] = outputs[2].cpu().numpy()
+    network.cpu()
+    return logits, emotions

@@ -1,56 +1,50 @@
-"""Building a model's vocabulary from raw text: counts, lemmas, subwords, IDF and Word2vec."""
+"""Building a model's vocabulary from raw text: counts, subwords, IDF and Word2vec."""
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
-from gensim.parsing.preprocessing import STOPWORDS
-from spacy.lang.en.stop_words import STOP_WORDS
-from spacy.lookups import load_lookups
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-from moodwire.arrays import unit_rows
+from moodwire.arrays import Floats, unit_rows
 from moodwire.errors import InvalidInput
 from moodwire.posts.batches import batched
-from moodwire.text.cache import WordCache
 from moodwire.text.cleaning import Cleaner, Kind, Unit
 from moodwire.text.vocabulary import Vocabulary
 from moodwire.text.word_table import LONGEST_WORD
+from moodwire.training.lemmas import lemmas_and_stop_words
+from moodwire.training.settings import VocabularySize
 
 VECTOR_WIDTH = 64
-_MOST_WORDS = 45_000
-_MOST_TERMS = 30_000
-_MOST_PIECES = 32_000
 _ENOUGH_WORD2VEC_WORDS = 3_000_000
 
-# gensim's list drops words that are what a post is about; spaCy's agrees on the rest.
-_ENGLISH_STOP_WORDS = (STOPWORDS & STOP_WORDS) | set(
-    """
-    rt via im ive ill id u ur ya yall amp lol lmao omg haha gonna wanna gotta got gt lt http https htt don didn
-    doesn isn dont youre thats ok okay oh yeah yes hey hi like thing
-    """.split()
-)
+Sentences = Sequence[list[str]]
 
 
-def count_words(texts: Iterable[str], language: str) -> dict[str, int]:
+def count_words(texts: Iterable[str], language: str, most: int = VocabularySize.words) -> dict[str, int]:
     """How often each word is written out on its own; these counts then split the hashtags."""
     cleaner = Cleaner({}, language)
+    line_counts = Counter(line for batch in batched(texts) for lines in cleaner.lines(batch) for line in lines)
     counts: Counter[str] = Counter()
-    for line, count in Counter(line for some in batched(texts) for own in cleaner.lines(some) for line in own).items():
-        if (unit := Unit.of_line(line)).kind is Kind.WORD and len(unit.key) <= LONGEST_WORD:
-            counts.update(dict.fromkeys((*unit.words, unit.key), count))
-    return {word: count for word, count in counts.most_common(_MOST_WORDS) if count > 1}
+    for line, count in line_counts.items():
+        unit = Unit.of_line(line)
+        if unit.kind is Kind.WORD and len(unit.key) <= LONGEST_WORD:
+            # A hashtag spells "don't" as its key does.
+            spellings = (*unit.words, unit.key) if line.isascii() else unit.words
+            counts.update(dict.fromkeys(spellings, count))
+    return {word: count for word, count in counts.most_common(most) if count > 1}
 
 
 def cleaned_sentences(texts: Iterable[str], counts: dict[str, int], language: str) -> list[list[str]]:
     cleaner = Cleaner(counts, language)
-    return [[word for unit in units for word in unit.words] for some in batched(texts) for units in cleaner.units(some)]
+    posts = (units for batch in batched(texts) for units in cleaner.units(batch))
+    return [[word for unit in units for word in unit.words] for units in posts]
 
 
-def train_word2vec(sentences: Sequence[list[str]], workers: int | None = None) -> KeyedVectors:
+def train_word2vec(sentences: Sentences, workers: int | None = None) -> KeyedVectors:
     """On every core by default; only one worker gives the same vectors each time."""
     words = max(sum(map(len, sentences)), 1)
     return Word2Vec(
@@ -76,48 +70,50 @@ def read_word2vec(path: Path) -> KeyedVectors:
 
 
 def build_vocabulary(
-    sentences: Sequence[list[str]],
+    sentences: Sentences,
     counts: dict[str, int],
     word2vec: KeyedVectors,
     language: str,
-    whole_words: Iterable[str] = (),
-    everyday: Sequence[list[str]] | None = None,
-) -> tuple[Vocabulary, list[str]]:
-    """`whole_words` each get a subword of their own, however rare they are.
+    everyday: Mapping[str, Sentences] | None = None,
+    most_terms: int = VocabularySize.terms,
+) -> Vocabulary:
+    """IDF comes from the `everyday` sentences of each language, if given.
 
-    IDF comes from the `everyday` sentences if given: topics are judged against it, and a corpus
-    gathered by keyword would make its own keywords look ordinary.
+    Topics are judged against it, and a corpus gathered by keyword would make its own keywords look ordinary.
     """
-    lemmas: dict[str, str] = {}
-    if language == "en":
-        table = load_lookups("en", ["lemma_lookup"]).get_table("lemma_lookup")
-        lemmas = {word: table[word] for word in counts if table.get(word, word) != word}
-        lemmas = {word: lemma for word, lemma in lemmas.items() if lemma in counts}
-    stop_words = frozenset(_ENGLISH_STOP_WORDS if language == "en" else ())
-    pieces = _train_subwords(sentences, whole_words)
+    everyday = everyday or {language: sentences}
+    lemmas, stop_words = lemmas_and_stop_words(counts, everyday)
     nothing = np.zeros(0, np.float32)
     vocabulary = Vocabulary(language, counts, lemmas, stop_words, [], nothing, nothing)
 
-    term_of = WordCache(lambda word: vocabulary.term(word) or "", 10**6)
-
-    def frequencies(corpus: Sequence[list[str]]) -> Counter[str]:
-        return Counter(term for sentence in corpus for term in dict.fromkeys(map(term_of.__getitem__, sentence)))
-
-    vocabulary.terms = [term for term, _ in frequencies(sentences).most_common() if term in word2vec][:_MOST_TERMS]
+    commonest = _document_frequencies(sentences, vocabulary).most_common()
+    vocabulary.terms = [term for term, _ in commonest if term in word2vec][:most_terms]
     if not vocabulary.terms:
         raise InvalidInput("the Word2vec vectors and the training texts have no word in common")
-    usual = frequencies(everyday := everyday or sentences)
-    vocabulary.idf = np.log([(len(everyday) + 2) / (usual[term] + 1) for term in vocabulary.terms], dtype=np.float32)
+    # A term is as ordinary as it is in the language that uses it most: a stream may be all in that one.
+    vocabulary.idf = np.min([_idf(own, vocabulary) for own in everyday.values()], axis=0)
     vectors = word2vec[vocabulary.terms]
     vocabulary.vectors = unit_rows(vectors - vectors.mean(0))
-    return vocabulary, pieces
+    return vocabulary
 
 
-def _train_subwords(sentences: Sequence[list[str]], whole_words: Iterable[str]) -> list[str]:
+def _document_frequencies(sentences: Sentences, vocabulary: Vocabulary) -> Counter[str]:
+    term_of = {word: vocabulary.term(word) for word in {word for sentence in sentences for word in sentence}}
+    return Counter(term for sentence in sentences for term in dict.fromkeys(map(term_of.get, sentence)) if term)
+
+
+def _idf(sentences: Sentences, vocabulary: Vocabulary) -> Floats:
+    frequencies = _document_frequencies(sentences, vocabulary)
+    idf: Floats = np.log([(len(sentences) + 2) / (frequencies[term] + 1) for term in vocabulary.terms], dtype="f4")
+    return idf
+
+
+def train_subwords(sentences: Sentences, most: int = VocabularySize.pieces) -> list[str]:
+    """WordPiece subwords, by id."""
     tokenizer = Tokenizer(models.WordPiece(unk_token="<unknown>", max_input_chars_per_word=LONGEST_WORD))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     trainer = trainers.WordPieceTrainer(
-        vocab_size=_MOST_PIECES,
+        vocab_size=most,
         min_frequency=4,
         limit_alphabet=4_000,
         special_tokens=["<padding>", "<unknown>"],
@@ -125,5 +121,4 @@ def _train_subwords(sentences: Sequence[list[str]], whole_words: Iterable[str]) 
     )
     tokenizer.train_from_iterator(map(" ".join, sentences), trainer)
     learnt = tokenizer.get_vocab()
-    pieces = sorted(learnt, key=learnt.__getitem__)
-    return list(dict.fromkeys([*pieces, *whole_words]))
+    return sorted(learnt, key=learnt.__getitem__)

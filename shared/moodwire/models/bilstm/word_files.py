@@ -23,6 +23,7 @@ def write_encoder(folder: Path, encoder: SubwordEncoder) -> None:
         "pieces": encoder.pieces,
         "terms": vocabulary.terms,
         "aliases": encoder.aliases,
+        "latin_only": vocabulary.latin_only,
     }
     (folder / "tokenizer.json").write_bytes(orjson.dumps(words))
     vectors, scales = quantise(vocabulary.vectors)
@@ -42,5 +43,6 @@ def read_encoder(folder: Path, language: str) -> SubwordEncoder:
         terms=list(map(intern, words["terms"])),
         idf=arrays["idf"],
         vectors=dequantise(arrays["vectors"], arrays["scales"]),
+        latin_only=words.get("latin_only", True),  # format 1 does not say
     )
     return SubwordEncoder(Lexicon(vocabulary), list(map(intern, words["pieces"])), words["aliases"])

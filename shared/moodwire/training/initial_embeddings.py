@@ -20,12 +20,3 @@ def from_ngrams(pieces: Sequence[str], ngram_vectors: Floats) -> Floats:
     rows = ngram_vectors[[word_hash(piece) % BUCKETS for piece in pieces]]
     scaled: Floats = rows / rows.std()
     return scaled
-
-
-def principal_components(matrix: Floats, count: int) -> Floats:
-    """Half-whitened, so that the first few directions do not drown the rest."""
-    centred = matrix - matrix.mean(0)
-    variances, directions = np.linalg.eigh(centred.T @ centred)
-    components = centred @ directions[:, -count:] / variances[-count:] ** 0.25
-    scaled: Floats = (components / components.std()).astype(np.float32)
-    return scaled

@@ -1,0 +1,1 @@
+"""The two transformers whose labels the shipped models learn from."""
