@@ -102,7 +102,7 @@ def test_joined_features_score_as_their_parts(router):
     [
         ("", "empty"), (" \n", "empty"), ("@someone https://example.com ...", "empty"), (None, "empty"),
         ("No me gusta nada este producto, es muy malo", "language"), ("Das ist wirklich ein schlechter Film", "language"),
-        ("今日はとても楽しかったです", "language"), ("Привет", "language"), ({"text": "good", "lang": "fr"}, "language"),
+        ("今日はとても楽しかったです", "language"), ("Привет", "language"), ({"text": "ok", "lang": "nl"}, "language"),
         ({"text": "good", "lang": "en-GB"}, None), ({"text": "good", "lang": "und"}, None), ("👍", None), ("meh", None),
         ("Zorblax quibnar is the worst", None), ("great \x00\x07\x9f stuff qwfp zxcv arst", None),
     ],

@@ -14,8 +14,8 @@ from moodwire.models.effort import Effort
 from moodwire.models.interface import Model
 from moodwire.posts.post import Post
 from moodwire.posts.result import SkipReason
-from moodwire.text.language import declared_language, other_language
-from moodwire.text.words import UNREADABLE, Words
+from moodwire.text.language import LanguageDetector
+from moodwire.text.words import Words
 
 
 @dataclass
@@ -45,6 +45,9 @@ class Router:
         for card in cards:
             for language in card.languages:
                 self._by_language.setdefault(language, card)
+        self._detector = LanguageDetector(
+            cards[0].languages[0], {language for card in cards for language in card.languages}
+        )
         self._models: dict[str, Model] = {}
         self._loading = threading.Lock()
         self.first = self.model(cards[0].fingerprint)
@@ -67,43 +70,22 @@ class Router:
 
     def route(self, posts: Sequence[Post]) -> Routing:
         words = self.first.lexicon.words([post.text for post in posts])
-        first_language = self.cards[0].languages[0]
-        languages: list[str | None] = [first_language] * len(posts)
+        languages = self._detector.languages(posts, words)
         skipped: list[SkipReason | None] = [None] * len(posts)
-        elsewhere: dict[str, list[int]] = {}
-        for index, language in self._other_languages(posts, words).items():
-            languages[index] = language
-            card = self._by_language.get(language)
-            if card is None:
-                skipped[index] = "language" if language else "empty"
-            elif card is not self.cards[0]:
-                elsewhere.setdefault(card.fingerprint, []).append(index)
+        staying: list[int] = []
+        leaving: dict[str, list[int]] = {}  # by the model's fingerprint
+        first = self.cards[0]
+        for index, card in enumerate(map(self._by_language.get, languages)):
+            if card is first:
+                staying.append(index)
+            elif card:
+                leaving.setdefault(card.fingerprint, []).append(index)
+            else:
+                skipped[index] = "language" if languages[index] else "empty"
+                staying.append(index)
 
-        staying = list(range(len(posts)))
-        if elsewhere:
-            staying = sorted(set(staying).difference(*elsewhere.values()))
-            words = words.take(np.array(staying, np.int64))
-        routes = [Route(self.first, staying, words)]
-        for fingerprint, indices in elsewhere.items():
+        routes = [Route(self.first, staying, words.take(np.array(staying, np.int64)) if leaving else words)]
+        for fingerprint, indices in leaving.items():
             model = self.model(fingerprint)
-            indices.sort()
             routes.append(Route(model, indices, model.lexicon.words([posts[index].text for index in indices])))
         return Routing(languages, skipped, routes)
-
-    def _other_languages(self, posts: Sequence[Post], words: Words) -> dict[int, str | None]:
-        """For the posts that may not be in the first model's language: theirs, or None where there are no words."""
-        first_language = self.cards[0].languages[0]
-        evidence = words.evidence_counts()
-        _, _, common, rare = evidence.T
-        found: dict[int, str | None] = {}
-        # Detection costs as much as the network, so it is asked only about unfamiliar words.
-        for index in np.flatnonzero(rare > common).tolist():
-            hardly_familiar = rare[index] >= 3 and rare[index] > 3 * common[index]
-            if detected := other_language(posts[index].text, first_language, guess=bool(hardly_familiar)):
-                found[index] = detected
-        for index, post in enumerate(posts):
-            if post.lang and (declared := declared_language(post.lang)):
-                found[index] = declared
-        for index in np.flatnonzero(evidence[:, UNREADABLE] == words.lengths).tolist():
-            found[index] = None
-        return found
