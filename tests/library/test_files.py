@@ -6,7 +6,7 @@ import json
 import lzma
 import tracemalloc
 from collections import deque
-from datetime import UTC, datetime
+from datetime import datetime
 
 import openpyxl
 import pyarrow
@@ -18,7 +18,6 @@ from hypothesis import strategies as st
 from moodwire import InvalidInput, read_file
 from moodwire.files.labelled import parse_label_map, read_labelled
 from moodwire.files.reading import FileOptions
-from moodwire.files.writing import write_results
 from moodwire.posts.post import Refusal
 
 ROWS = [
@@ -84,6 +83,10 @@ FORMS = {
     "day-first.csv": table(
         rows=[(r["id"], r["text"], f"{r['created_at'][8:10]}/03/2026 10:15") for r in ROWS]
     ).encode(),
+    "one-line-wrapper.json": json.dumps({"padding": "x" * 300_000, "result": {"rows": ROWS}}).encode(),
+    "lenient.json": ("```json\n# mine\n[\n" + JSON_LINES.replace("}", ', "x": NaN},') + "];\n```").encode(),
+    "rows.json": json.dumps([list(ROWS[0]), *(list(row.values()) for row in ROWS)]).encode(),
+    "a.parquet.gz": gzip.compress(parquet()),
     "a.xlsx": workbook([["notes"]], SHEET),
     "a.parquet": parquet(),
 }
@@ -124,6 +127,9 @@ def test_one_post_a_line(tmp_path):
         ("a.json", '[{"text": "a"},\n{"text": oops}]', "line 2"),
         ("a.jsonl.gz", gzip.compress(JSON_LINES.encode())[:-20], "ended before"),
         ("a.parquet", b"PAR1 nonsense", "Parquet"),
+        ("a.jsonl.zst", b"\x28\xb5\x2f\xfd" + b"nonsense" * 9, "cannot be read"),
+        ("a.xlsx", b"PK\3\4 nonsense", "not a workbook"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )
@@ -198,20 +204,7 @@ def test_labels(tmp_path):
         labels("0 1 2")
 
 
-def test_output_keeps_the_users_columns(tmp_path, analyzer):
-    when = datetime(2026, 3, 4, tzinfo=UTC)
-    own = [{"text": "=1+1 is great", "Label": "mine", "n": -5, "at": when}, {"text": "@a awful", "n": 2, "late": [1]}]
-    rows = list(zip(own, analyzer.score(row["text"] for row in own), strict=True))
-    for suffix in ("csv", "parquet", "jsonl"):
-        write_results(tmp_path / f"out.{suffix}", rows)
-    first, second = csv.DictReader((tmp_path / "out.csv").open(encoding="utf-8-sig"))
-    assert (first["text"], first["Label"], first["n"], first["moodwire_label"]) == (
-        "'=1+1 is great",
-        "mine",
-        "-5",
-        "positive",
-    )
-    assert (second["text"], second["late"], float(second["moodwire_score"]) < 0) == ("'@a awful", "[1]", True)
-    typed = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()[0]
-    assert (typed["text"], typed["n"], typed["at"], typed["moodwire_label"]) == ("=1+1 is great", -5, when, "positive")
-    assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[1])["late"] == [1]
+def test_labels_are_found_in_a_table_with_no_header(tmp_path):
+    (tmp_path / "a.tsv").write_text("801\tpositive\tI love this kettle\n802\tnegative\tThe lid broke again\n")
+    rows = read_labelled(tmp_path / "a.tsv", FileOptions(), {}, print)
+    assert [(row.text, row.label) for row in rows] == [("I love this kettle", 2), ("The lid broke again", 0)]

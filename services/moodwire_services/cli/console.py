@@ -53,6 +53,7 @@ class Refusals:
 
     def summary(self, source: "PostFile") -> str:
         """Whatever about the reading of a file the user should know; empty if nothing."""
-        parts = ((self.count, "refused"), (source.passed_over, "passed over as notices"))
-        guessed = "" if source.encoding.lower().startswith("utf") else f"; read as {source.encoding} (see --encoding)"
-        return "".join(f", {count:,} {what}" for count, what in parts if count) + guessed
+        counts = ((self.count, "refused"), (source.passed_over, "passed over as notices"))
+        return "".join(f", {count:,} {what}" for count, what in counts if count) + "".join(
+            f"; {note}" for note in source.notes()
+        )

@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.layout import Fields
 from moodwire_services.settings import option
+
+if TYPE_CHECKING:
+    from moodwire.files.reading import FileOptions
 
 FileArgument = Annotated[
     Path, typer.Argument(help="A file of posts, or - for standard input.", allow_dash=True, readable=False)
@@ -24,9 +27,9 @@ def _reading(name: str, description: str) -> Any:
 
 @dataclass(frozen=True)
 class FieldFlags:
-    text_field: Annotated[str | None, _reading("text-field", "The text's column, or its path such as post.body.")] = (
-        None
-    )
+    text_field: Annotated[
+        str | None, _reading("text-field", "The text's column by name or number, or its path such as post.body.")
+    ] = None
     id_field: Annotated[str | None, _reading("id-field", "The same for the id, or `none`.")] = None
     time_field: Annotated[str | None, _reading("time-field", "The same for the time, or `none`.")] = None
     topic_field: Annotated[str | None, _reading("topic-field", "The same for the topic, or `none`.")] = None
@@ -36,8 +39,8 @@ class FieldFlags:
     def as_fields(self, label: str | None = None) -> Fields:
         if self.day_first and self.month_first:
             raise InvalidInput("give --day-first or --month-first, not both")
-        order = self.day_first or (False if self.month_first else None)
-        return Fields(self.text_field, self.id_field, self.time_field, self.topic_field, label, order)
+        day_first = self.day_first if self.day_first or self.month_first else None
+        return Fields(self.text_field, self.id_field, self.time_field, self.topic_field, label, day_first)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class FileFlags(FieldFlags):
     encoding: Annotated[str | None, _reading("encoding", "Such as cp1250. Default: found out.")] = None
     sheet: Annotated[str | None, _reading("sheet", "The sheet of a workbook.")] = None
 
-    def as_options(self, label: str | None = None) -> Any:
+    def as_options(self, label: str | None = None) -> "FileOptions":
         from moodwire.files.reading import FileOptions
 
         return FileOptions(

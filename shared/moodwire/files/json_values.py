@@ -1,47 +1,177 @@
-"""The records of JSON Lines, of a JSON array and of the X archive, each with its line number."""
+"""The records of JSON Lines, and of a JSON document, each with its line number."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
+from decimal import Decimal
 from typing import IO, Any
 
+import ijson
+import orjson
+
 from moodwire.errors import InvalidInput
+from moodwire.files.lines import MIB, Numbered, Overlong, bounded_lines
 from moodwire.posts.fields import parse_json
+from moodwire.posts.guessing.wrappers import is_aside
 from moodwire.posts.post import Refusal
 
 ARCHIVE_PREFIX = re.compile(r"\s*window\.YTD\.[\w.]+\s*=")
-LARGEST_RECORD = 64 * 1024 * 1024
-_BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\];]+|```\w*|(?://|#).*\n)*")
+COMMENTS = ("```", "//", "#")
+LARGEST_RECORD = 64 * MIB
+_LARGEST_WHOLE_WRAPPER = 8 * MIB
+_TOO_LARGE = "a JSON record may be at most 64 MiB"
 _READ = 1 << 16
+_PAST_64_BITS = 2.0**63
+_END_OF_MAP, _END_OF_ARRAY = ("end_map", None), ("end_array", None)
+
+# What people's files have and the standard forbids, each with what ijson is given in its place.
+_LIBERTIES = (
+    (re.compile(r"\n(?:```|#)[^\n]*"), "\n"),
+    (re.compile(r",(?=[ \t]*\n\s{0,80}[\]}])|;(?<=\];)(?=[ \t]*\n)"), ""),
+    (re.compile(r"""":(?<=[^\\\s:,\[{]":) ?(?:NaN|-?Infinity)\b"""), '":null'),
+)
+_SURROGATE_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
+_BEFORE_OBJECT = re.compile(r"(?=\{)")
+
+Events = Iterator[tuple[str, Any]]
 
 
-def line_records(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(lines, 1):
-        if (line := line.strip().lstrip("\ufeff").removesuffix(",")) and not line.startswith(("```", "//", "#")):
+def line_records(text: IO[str]) -> Numbered:
+    for number, line in enumerate(bounded_lines(text, LARGEST_RECORD), 1):
+        try:
+            record = orjson.loads(line)
+            if not _may_be_rounded(record):
+                yield number, record
+                continue
+        except orjson.JSONDecodeError:
+            pass
+        if isinstance(line, Overlong):
+            yield number, Refusal(_TOO_LARGE)
+        elif (line := line.strip().lstrip("\ufeff").removesuffix(",")) and not line.startswith(COMMENTS):
             try:
                 yield number, parse_json(line)
             except InvalidInput as error:
                 yield number, Refusal(str(error))
 
 
-def document_records(text: IO[str]) -> Iterator[tuple[int, Any]]:
-    """The items of a top-level array one at a time, or each of several indented objects."""
-    decode = json.JSONDecoder().raw_decode
-    buffer = text.read(_READ)
-    at, line = prefix.end() if (prefix := ARCHIVE_PREFIX.match(buffer)) else 0, 1
-    while True:
-        start = between.end() if (between := _BETWEEN_RECORDS.match(buffer, at)) else at
-        try:
-            record, end = decode(buffer, start)
-        except (ValueError, RecursionError) as error:
-            pending = len(buffer) - at
-            if pending < LARGEST_RECORD and (more := text.read(max(_READ, pending))):
-                buffer, at = buffer[at:] + more, 0
-                continue
-            if start < len(buffer):
-                line += buffer.count("\n", at, getattr(error, "pos", start))
-                reason = getattr(error, "msg", "nested too deeply")
-                raise InvalidInput(f"line {line}: not valid JSON, or a record over 64 MiB: {reason}") from None
-            return
-        yield line + buffer.count("\n", at, start), record
-        at, line = end, line + buffer.count("\n", at, end)
+def _may_be_rounded(record: Any) -> bool:
+    """orjson is quick, but reads a whole number past 64 bits as a float. Only flat records are worth searching."""
+    if type(record) is not dict:
+        return True
+    for value in record.values():
+        kind = type(value)
+        if kind is dict or kind is list or (kind is float and abs(value) >= _PAST_64_BITS):
+            return True
+    return False
+
+
+def document_records(text: IO[str], holds_posts: Callable[[Sequence[Any]], bool]) -> Numbered:
+    """The items of a top-level array one at a time, or each of several objects.
+
+    An object too large to hold whole gives up the items of those arrays in it of which `holds_posts` is true.
+    """
+    source = _Source(text)
+    events: Events = ijson.basic_parse(source, buf_size=LARGEST_RECORD, multiple_values=True, allow_comments=True)
+    try:
+        for event, value in events:
+            line = source.line
+            if event == "start_array":
+                for item in iter(events.__next__, _END_OF_ARRAY):
+                    source.pending = 0
+                    yield source.line, _value(*item, events)
+            elif event != "start_map":
+                yield line, _value(event, value, events)
+            elif (record := (yield from _wrapper(events, source, holds_posts))) is not None:
+                yield line, record
+            source.pending = 0
+    except InvalidInput:
+        raise
+    except (ijson.JSONError, ValueError, ArithmeticError, RecursionError) as error:
+        if source.has_begun:
+            reason = "nested too deeply" if isinstance(error, RecursionError) else str(error).partition("\n")[0][:80]
+            raise InvalidInput(f"line {source.line} or soon after: not valid JSON: {reason}") from None
+
+
+def _value(event: str, value: Any, events: Events) -> Any:
+    if event == "start_map":
+        return {key: _value(*next(events), events) for _, key in iter(events.__next__, _END_OF_MAP)}
+    if event == "start_array":
+        return [_value(*item, events) for item in iter(events.__next__, _END_OF_ARRAY)]
+    return float(value) if type(value) is Decimal else value
+
+
+def _wrapper(
+    events: Events, source: "_Source", holds_posts: Callable[[Sequence[Any]], bool]
+) -> Generator[tuple[int, Any], None, dict[str, Any] | None]:
+    """Returns the object, or None if it was large and its posts were yielded."""
+    record: dict[str, Any] = {}
+    has_yielded = False
+    for _, key in iter(events.__next__, _END_OF_MAP):
+        event, value = next(events)
+        if is_aside(key) or event not in ("start_map", "start_array"):
+            record[key] = _value(event, value, events)
+            continue
+        if event == "start_map":
+            record[key] = yield from _wrapper(events, source, holds_posts)
+            has_yielded |= record[key] is None
+            continue
+        items, lines = record.setdefault(key, []), []
+        is_streaming = is_judged = False
+        for item in iter(events.__next__, _END_OF_ARRAY):
+            lines.append(source.line)
+            items.append(_value(*item, events))
+            if not is_judged and source.pending > _LARGEST_WHOLE_WRAPPER:
+                is_judged, is_streaming = True, holds_posts(items[:100])
+            if is_streaming:
+                yield from zip(lines, items, strict=False)
+                items, lines, source.pending, has_yielded = [], [], 0, True
+                record[key] = items
+    if has_yielded:
+        rest = [value for key, value in record.items() if isinstance(value, list) and not is_aside(key)]
+        yield from ((source.line, item) for items in rest if holds_posts(items) for item in items)
+    return None if has_yielded else record
+
+
+class _Source:
+    """The file as ijson reads it. It keeps the line number and the size of the record in hand, which ijson does not."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text = text
+        self._pieces = self._split()
+        self.line = 1
+        self.pending = 0
+        self.has_begun = False
+
+    def read(self, size: int) -> bytes:
+        return next(self._pieces, b"") if size else b""
+
+    def _split(self) -> Iterator[bytes]:
+        """A piece starts at each brace, so that `line` is that of the object that ijson has just opened."""
+        for block in self._blocks():
+            self.has_begun = self.has_begun or bool(block.strip())
+            # ijson reads an unfinished string again with each piece, so a long one must come in few.
+            for piece in _BEFORE_OBJECT.split(block) if len(block) < 4 * _READ else [block]:
+                self.pending += len(piece)
+                if piece:
+                    yield piece.encode(errors="surrogateescape")
+                    self.line += piece.count("\n")
+
+    def _blocks(self) -> Iterator[str]:
+        block = "\n" + self._text.read(_READ)
+        self.line -= 1
+        if prefix := ARCHIVE_PREFIX.match(block):
+            block = "\n" + block[prefix.end() :]
+        while block:
+            if self.pending + len(block) > LARGEST_RECORD:
+                raise InvalidInput(f"line {self.line}: {_TOO_LARGE}")
+            more = self._text.read(max(_READ, len(block), self.pending // 4))
+            # No liberty or escape spans the place before a brace.
+            cut = max(block.rfind("{"), 0) if more else len(block)
+            yield _standard(block[:cut] if more else block + "\n")
+            block = block[cut:] + more
+
+
+def _standard(block: str) -> str:
+    for liberty, standard in _LIBERTIES:
+        block = liberty.sub(standard, block)
+    # ijson would turn half an emoji into a question mark, or stop at it.
+    return _SURROGATE_ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], block)

@@ -1,45 +1,41 @@
-"""Opening a file of posts, whatever its form, and reading it in bounded memory."""
+"""Reading a file of posts, whatever its form, in bounded memory."""
 
-import io
-import lzma
-import re
-import sys
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
-
-import chardet
-from xopen import xopen
+from typing import Any, NamedTuple
 
 from moodwire.errors import InvalidInput
-from moodwire.files import json_values, tables
-from moodwire.posts.layout import Fields, find_role, is_text_column, reach
+from moodwire.files.lines import MIB, Numbered
+from moodwire.files.opening import FileOptions, OpenFile
+from moodwire.files.tables import HEADER_WITHIN
+from moodwire.posts.fields import json_size
+from moodwire.posts.guessing.reader import GuessingReader
+from moodwire.posts.guessing.wrappers import Unwrapper
+from moodwire.posts.layout import FLAGS, Cells, Fields, find_given
+from moodwire.posts.platforms.plain import Plain, Record
 from moodwire.posts.post import Event, Refusal
-from moodwire.posts.records import RecordReader
-from moodwire.posts.times import shows_day_first
+from moodwire.posts.records import RecordReader, as_record
 
-FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet", "lines")
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_LEGACY = ("cp1252", "cp1251", "gb18030")
-_HEAD_BYTES = 1 << 18
-_ROWS_LOOKED_AT = 2_000
+__all__ = ["Entry", "FileOptions", "PostFile", "read_file"]
 
-
-@dataclass(frozen=True)
-class FileOptions:
-    fields: Fields = Fields()  # noqa: RUF009 (frozen)
-    format: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
+_SAMPLE_RECORDS = 2_000
+_SAMPLE_BYTES = 4 * MIB
+_PART_NAMES = {
+    "text": "text",
+    "id": "id",
+    "created_at": "time",
+    "author": "author",
+    "topic": "topic",
+    "lang": "language",
+}
 
 
 class Entry(NamedTuple):
     line: int
-    record: Any  # as the file has it
+    record: Any  # as the file has it, without any wrapper
     event: Event | Refusal
 
 
@@ -47,111 +43,126 @@ class PostFile:
     """Iterate for its entries, in order; `-` is standard input."""
 
     def __init__(self, path: str | Path, options: FileOptions | None = None) -> None:
-        self._path, self._options = path, options or FileOptions()
-        self._raw: IO[bytes] | None = None
-        self._size = 0
+        self._path, self._options = Path(path), options or FileOptions()
+        self._file: OpenFile | None = None
+        self._reader = GuessingReader()
+        self.fields = self._options.fields  # with column numbers turned into names, once the file is open
         self.passed_over = 0
-        self.encoding = "utf-8"
-
-    def fraction_read(self) -> float | None:
-        return self._raw.tell() / self._size if self._raw and self._size and not self._raw.closed else None
 
     def __iter__(self) -> Iterator[Entry]:
         try:
             with ExitStack() as stack:
-                records, reader = self._with_reader(self._records(stack))
-                for line, record in records:
-                    events = [record] if isinstance(record, Refusal) else reader(record)
-                    self.passed_over += not events
-                    for event in events:
-                        if isinstance(event, Refusal):
-                            event.line = line
-                        yield Entry(line, record, event)
-        except (InvalidInput, OSError, EOFError, LookupError, UnicodeError, zlib.error, lzma.LZMAError) as error:
+                self._file = OpenFile(self._path, self._options, stack)
+                yield from self._entries(self._file)
+        except (InvalidInput, OSError, UnicodeError) as error:
             raise InvalidInput(f"{self._path}: {getattr(error, 'strerror', None) or error}") from None
 
-    def _records(self, stack: ExitStack) -> Iterator[tuple[int, Any]]:
-        options = self._options
-        raw: IO[bytes] = sys.stdin.buffer
-        if str(self._path) != "-":
-            raw = stack.enter_context(Path(self._path).open("rb"))  # noqa: SIM115
-        self._raw = raw
-        if raw.seekable() and raw is not sys.stdin.buffer:
-            self._size = Path(self._path).stat().st_size
-        data: Any = xopen(raw, "rb", threads=0)
-        if self._size:
-            head = data.read(_HEAD_BYTES)
-            data.seek(0)
-        else:  # a pipe: only what has come so far
-            head = data.peek(_HEAD_BYTES)
-        kind = options.format or (
-            "parquet" if head[:4] == b"PAR1" else "xlsx" if head[:4] in (b"PK\3\4", b"\xd0\xcf\x11\xe0") else None
-        )
-        if kind in ("parquet", "xlsx"):
-            source = data if self._size and data is raw else io.BytesIO(data.read())
-            return (
-                tables.parquet_records(source)
-                if kind == "parquet"
-                else tables.workbook_records(source, options.fields, options.sheet)
-            )
+    def fraction_read(self) -> float | None:
+        return self._file.fraction_read() if self._file else None
 
-        # JSON is Unicode by its standard, so there one bad byte spoils one line and not the file's reading.
-        is_unicode = head.isascii() or re.match(rb'\s*(\[\s*)?\{\s*"', head)
-        candidates = _UNICODE if is_unicode else _UNICODE + _LEGACY
-        detected = chardet.detect(head, include_encodings=candidates, no_match_encoding="utf-8")["encoding"]
-        self.encoding = encoding = options.encoding or detected or "utf-8"
-        text = io.TextIOWrapper(data, encoding, "surrogateescape")
-        match kind or self._text_format(head.decode(encoding, "replace")):
-            case "jsonl":
-                return json_values.line_records(text)
-            case "json":
-                return json_values.document_records(text)
-            case "csv":
-                return tables.delimited_records(text, options.fields)
-            case "lines":
-                return ((number, line.strip()) for number, line in enumerate(text, 1) if line.strip())
-        raise InvalidInput(f"--format must be one of {', '.join(FORMATS)}")
+    def parquet_path(self) -> Path | None:
+        """The file, if it is Parquet and can be opened again."""
+        file = self._file
+        return self._path if file and file.format == "parquet" and not (file.is_live or file.is_compressed) else None
 
-    def _text_format(self, head: str) -> str:
-        suffixes = {suffix.lower() for suffix in Path(self._path).suffixes[-2:]}
-        if suffixes & {".csv", ".tsv", ".tab"}:
-            return "csv"
-        lines = io.StringIO(head, None).readlines()[: tables.HEADER_WITHIN]
-        start = "".join(line for line in lines if not line.startswith(("```", "//", "#"))).strip()
-        named_json = bool(suffixes & {".json", ".jsonl", ".ndjson"})
-        if (
-            json_values.ARCHIVE_PREFIX.match(start)
-            or re.match(r'\[\s*[{"]|\{\s*\n', start)
-            or (named_json and start[:1] == "[")
+    def own_columns(self, entry: Entry) -> Record:
+        """A plain record as it came. Of a platform's, the post that it holds."""
+        record, event = entry.record, entry.event
+        if isinstance(event, Refusal):
+            return record if isinstance(record, dict) else {}
+        if isinstance(record, Cells) or (type(record) is dict and self._reader.unwrapped(record) is None):
+            return record
+        plain = as_record(event)
+        return {**plain.pop("meta", {}), **plain}
+
+    def notes(self) -> list[str]:
+        """What the reading took for granted, where that was more than moodwire's own names in UTF-8."""
+        if not (file := self._file):
+            return []
+        notes = []
+        if (layout := self._reader.first_layout) and (
+            layout.guessed or layout.paths["text"] != ("text",) or layout.others
         ):
-            return "json"
-        if named_json or re.match(r'\{\s*"', start):
-            return "jsonl"
-        _, width = tables.find_delimiter(lines[:1], self._options.fields) or (None, 0)
-        is_header = width > 1 and not re.search(r"\w+ \w+ \w+ \w+|[!?]", lines[0])
-        return "csv" if is_header or (width == 1 and is_text_column(lines[0], self._options.fields)) else "lines"
+            names = {role: repr(".".join(path))[:60] for role, path in layout.paths.items()}
+            if layout.time and layout.time.clock:
+                names["created_at"] += f" and {layout.time.clock!r}"
+            if layout.time and layout.time.zone:
+                names["created_at"] += f" in {layout.time.zone!r}"
+            served = [f"{part} from {names[role]}" for role, part in _PART_NAMES.items() if role in names]
+            lacking = [role for role in ("id", "created_at") if role not in names and not self.fields.given(role)]
+            notes.append(", ".join([*served, *(f"no {_PART_NAMES[role]} (see {FLAGS[role]})" for role in lacking)]))
+        if count := file.table.title_rows:
+            notes.append(f"{count} {'row' if count == 1 else 'rows'} above the header left out")
+        if not file.encoding.lower().startswith(("utf", "ascii")):
+            notes.append(f"read as {file.encoding} (see --encoding)")
+        return notes
 
-    def _with_reader(self, records: Iterator[tuple[int, Any]]) -> tuple[Iterator[tuple[int, Any]], RecordReader]:
-        """Looks ahead, where that does not hold up a live pipe, for what one row alone cannot settle."""
-        fields, head = self._options.fields, list(islice(records, _ROWS_LOOKED_AT if self._size else 0))
-        objects = [record for _, record in head if isinstance(record, dict)]
-        keys = list(dict.fromkeys(key for record in objects for key in record))
-        for role, flag in (
-            ("text", "text"),
-            ("id", "id"),
-            ("created_at", "time"),
-            ("topic", "topic"),
-            ("label", "label"),
-        ):
-            given = getattr(fields, role)
-            if objects and given not in (None, "none") and not any(is_text_column(key, Fields(given)) for key in keys):
-                raise InvalidInput(f"--{flag}-field names {given!r}, but the fields are: {', '.join(keys)[:200]}")
-        if fields.day_first is None and (path := find_role("created_at", keys, fields)):
-            orders = {shows_day_first(value) for record in objects if isinstance(value := reach(record, path), str)} - {
-                None
-            }
-            fields = replace(fields, day_first=orders.pop()) if len(orders) == 1 else fields
-        return chain(head, records), RecordReader(fields, stop_if_ambiguous=True)
+    def _entries(self, file: OpenFile) -> Iterator[Entry]:
+        self.fields = _by_name(self._options.fields, file.table.columns)
+        # Looking ahead settles what one row cannot, but must not hold up a live pipe.
+        is_lines = file.format in ("jsonl", "lines")
+        look_ahead = (0 if is_lines else HEADER_WITHIN - 1) if file.is_live else _SAMPLE_RECORDS
+        records = self._unwrapped(file.table.records, may_wait=look_ahead > 0)
+        head = list(_first_few(records, look_ahead))
+        reader = self._reader = self._reader_for([record for _, record in head if isinstance(record, dict)])
+        for line, record in chain(head, records):
+            events = (record,) if isinstance(record, Refusal) else reader(record)
+            if not events:
+                self.passed_over += 1
+            for event in events:
+                if isinstance(event, Refusal):
+                    event.line = line
+                yield Entry(line, record, event)
+
+    def _unwrapped(self, records: Numbered, *, may_wait: bool) -> Numbered:
+        unwrap = Unwrapper(RecordReader(self.fields))
+        first = list(islice(records, 2 if may_wait else 0))
+        is_whole_file = len(first) == 1
+        for line, record in chain(first, records):
+            inside = unwrap(record, is_whole_file=is_whole_file)
+            if not inside:
+                self.passed_over += 1
+            for inner in inside:
+                yield line, inner
+
+    def _reader_for(self, head: Sequence[Record]) -> GuessingReader:
+        keys = list(dict.fromkeys(key for record in head for key in record))
+        for role, flag in FLAGS.items():
+            given = self.fields.given(role)
+            if head and given and given != "none" and find_given(given, keys) is None:
+                raise InvalidInput(f"{flag} names {given!r}, but the fields are: {', '.join(keys)[:200]}")
+        plain_reader = RecordReader(self.fields)
+        sample = [record for record in head if _is_plain(record, plain_reader)]
+        reader = GuessingReader(self.fields, sample, stop_if_ambiguous=True)
+        if sample and isinstance(sample[0], Cells):
+            reader.layout(Cells({key: None for row in sample for key in row}))  # a table with no text stops here
+        return reader
+
+
+def _is_plain(record: Record, reader: RecordReader) -> bool:
+    try:
+        return not isinstance(record, Plain) and reader.unwrapped(record) is None
+    except InvalidInput:
+        return False
+
+
+def _first_few(records: Numbered, count: int) -> Numbered:
+    size = 0
+    for line, record in islice(records, count):
+        yield line, record
+        if (size := size + json_size(record)) > _SAMPLE_BYTES:
+            return
+
+
+def _by_name(fields: Fields, columns: Sequence[str]) -> Fields:
+    names: dict[str, Any] = {}
+    for role, flag in FLAGS.items():
+        given = fields.given(role)
+        if columns and given and given.isdecimal() and given not in columns:
+            if not 1 <= int(given) <= len(columns):
+                raise InvalidInput(f"{flag} {given} names no column; they count from 1 to {len(columns)}")
+            names[role] = columns[int(given) - 1]
+    return replace(fields, **names)
 
 
 def read_file(path: str | Path, **fields: Any) -> Iterator[Event | Refusal]:

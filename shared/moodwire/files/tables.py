@@ -1,143 +1,169 @@
-"""Rows of CSV, TSV, xlsx and Parquet files, each with its line number."""
+"""From rows of cells to records: finding a table's header, or that it has none."""
 
-import csv
-import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
-from typing import IO, Any
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
 
 from moodwire.errors import AmbiguousInput, InvalidInput
-from moodwire.posts.layout import Cells, Fields, is_text_column
+from moodwire.files.lines import Numbered
+from moodwire.posts.guessing.columns import is_text_name, is_usual_text_name
+from moodwire.posts.guessing.values import Column, Kind, kind_of
+from moodwire.posts.layout import Cells, Fields, find_given
 from moodwire.posts.post import Refusal
+from moodwire.posts.records import MOST_FIELDS
 
-Row = tuple[int, Sequence[Any]]
-Numbered = Iterator[tuple[int, Any]]
+Row = tuple[int, Sequence[Any]]  # its line number, and its cells
 
 HEADER_WITHIN = 40  # rows
-_DELIMITERS = ",;\t|"
-_NO_DELIMITER = "\x1f"  # with one column, nobody quotes their commas
+TYPED = (Kind.NUMBER, Kind.TIME, Kind.CLOCK)
+_LONGEST_NAME = 300
 
 
-def find_delimiter(head: Sequence[str], fields: Fields) -> tuple[str, int] | None:
-    """The one that splits out the widest header, and that width."""
-    widths = {d: header[1] for d in _DELIMITERS if (header := _find_header(list(_split(head, d)), fields))}
-    return max(widths.items(), key=lambda item: item[1], default=None)
+@dataclass
+class Table:
+    records: Numbered
+    columns: list[str] = field(default_factory=list)
+    title_rows: int = 0  # left out, above the header
 
 
-def delimited_records(lines: Iterable[str], fields: Fields) -> Numbered:
-    lines = ("\n" if line.rstrip() in ("```", "```csv", "```tsv") else line for line in lines)  # pasted from a chat
-    head = list(islice(lines, HEADER_WITHIN))
-    delimiter, width = find_delimiter(head, fields) or (max(_DELIMITERS, key="".join(head[:1]).count), 0)
-    delimiter = _NO_DELIMITER if width == 1 and delimiter not in "".join(head[:1]) else delimiter
-    return _records(_split(chain(head, lines), delimiter), fields)
-
-
-def workbook_records(source: IO[bytes], fields: Fields, sheet: str | None) -> Numbered:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        workbook = CalamineWorkbook.from_filelike(source)
-        if sheet is not None and sheet not in workbook.sheet_names:
-            raise InvalidInput(f"there is no sheet {sheet!r}, only {', '.join(map(repr, workbook.sheet_names))}")
-        names = workbook.sheet_names if sheet is None else [sheet]
-        loaded = ((name, workbook.get_sheet_by_name(name, load_merged_cells=False)) for name in names)
-        sheets = {name: list(enumerate(cells.to_python(skip_empty_area=False), 1)) for name, cells in loaded}
-    except CalamineError as error:
-        raise InvalidInput(f"not a workbook ({error}); if it is a zip archive, unpack it first") from None
-    with_posts = [name for name, rows in sheets.items() if _find_header(rows[:HEADER_WITHIN], fields)]
-    if len(with_posts) > 1:
-        raise AmbiguousInput(
-            f"the sheets {' and '.join(map(repr, with_posts))} each have posts; choose one with --sheet"
-        )
-    rows = sheets[(with_posts or names)[0]]
-    return _records(((line, list(map(_whole_if_it_is, row))) for line, row in rows), fields)
-
-
-def parquet_records(source: IO[bytes]) -> Numbered:
-    import pyarrow
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        batches = ParquetFile(source, pre_buffer=False, buffer_size=1 << 20).iter_batches(1_000, use_threads=False)
-        yield from enumerate((Cells(row) for batch in batches for row in batch.to_pylist()), 1)
-    except pyarrow.ArrowException as error:
-        raise InvalidInput(f"not a readable Parquet file: {error}") from None
-
-
-def _whole_if_it_is(cell: Any) -> Any:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 10**15 else cell
-
-
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    """A quote that never closes properly is taken as text, so that it cannot swallow the rows after it."""
-    source, again, taken = iter(lines), deque[str](), list[str]()
-    padding = re.compile(r'(?<!")" +(?=[\r\n]*$)')  # after a row's closing quote
-
-    def feed() -> Iterator[str]:
-        while (line := again.popleft() if again else next(source, None)) is not None:
-            taken.append(line)
-            yield padding.sub('"', line) if '" ' in line else line
-
-    number = 1
-    while True:
-        try:
-            for row in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
-                yield number, row
-                number += len(taken)
-                taken.clear()
-            return
-        except csv.Error:
-            again.extendleft(reversed(taken[1:]))
-            yield number, taken[0].rstrip("\r\n").split(delimiter)
-            number += 1
-            taken.clear()
-
-
-def _is_blank(cell: Any) -> bool:
+def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _find_header(head: Sequence[Row], fields: Fields) -> tuple[int, int] | None:
-    """Its place and width. A title above it may be a column's name too, but is narrower."""
-    candidates = [
-        (place, sum(not _is_blank(cell) for cell in row))
-        for place, (_, row) in enumerate(head)
-        if any(isinstance(cell, str) and is_text_column(cell, fields) for cell in row)
-    ]
-    return max(candidates[:2], key=lambda candidate: (min(candidate[1], 2), -candidate[0]), default=None)
+def width(cells: Sequence[Any]) -> int:
+    return sum(not is_blank(cell) for cell in cells)
 
 
-def _records(rows: Iterator[Row], fields: Fields) -> Numbered:
-    filled = ((line, row) for line, row in rows if not all(map(_is_blank, row)))
-    head = list(islice(filled, HEADER_WITHIN))
-    if not head:
-        return
-    found = _find_header(head, fields)
-    header = head[found[0] if found else 0][1]
-    names = [str(cell).strip() for cell in header]
-    if not found:
-        wanted = (
-            f"no column is called {fields.text!r}" if fields.text else "no column has a usual name for a post's text"
-        )
-        raise InvalidInput(f"{wanted}; name it with --text-field. The first row is: {', '.join(names)[:200]}")
-    if repeated := [name for name in names if name and names.count(name) > 1 and is_text_column(name, fields)]:
-        raise AmbiguousInput(f"two columns are called {repeated[0]!r}; rename one, and choose with --text-field")
-    keys = [
-        name if name and name not in names[:at] else f"{name or 'column'} {at + 1}" for at, name in enumerate(names)
+def names_the_text(cell: Any, fields: Fields) -> bool:
+    if not isinstance(cell, str) or len(cell) > _LONGEST_NAME:
+        return False
+    if fields.text and not fields.text.isdecimal():
+        return find_given(fields.text, [cell]) is not None
+    return is_usual_text_name(cell)
+
+
+def columns_of(rows: Sequence[Row]) -> list[Column]:
+    count = min(max((len(cells) for _, cells in rows), default=0), MOST_FIELDS)
+    return [
+        Column(f"column {at + 1}", [cells[at] if at < len(cells) else None for _, cells in rows]) for at in range(count)
     ]
-    unnamed = [key for key, name in zip(keys, names, strict=True) if not name]
-    for line, row in chain(head[found[0] + 1 :], filled):
-        if row == header:  # files that were joined repeat their header
+
+
+def find_header(head: Sequence[Row], fields: Fields) -> int | None:
+    """Its place among these rows, none of which is blank."""
+    named = [place for place, (_, cells) in enumerate(head) if any(names_the_text(cell, fields) for cell in cells)]
+    # A title may be a column's name too, but is narrower than the header.
+    for place in sorted(named[:2], key=lambda place: width(head[place][1]) < 2):
+        if place == 0 or _likeness(head[place][1], columns_of(head[place + 1 :] or head[:place])) <= 0:
+            return place
+    widths = sorted(width(cells) for _, cells in head)
+    usual_width = widths[len(widths) // 2]
+    wide = [place for place, (_, cells) in enumerate(head) if width(cells) >= usual_width]
+    for place in wide[:1]:
+        if _is_unfamiliar_header(head[place][1], columns_of(head[place + 1 :])):
+            return place
+    return None
+
+
+def _likeness(cells: Sequence[Any], columns: Sequence[Column]) -> int:
+    """Above zero for a row like those of these columns, and below it for one that is not."""
+    votes = 0
+    for cell, column in zip(cells, columns, strict=False):
+        if is_blank(cell):
             continue
-        if len(row) > len(keys) and not all(map(_is_blank, row[len(keys) :])):
+        if column.kind in TYPED:
+            votes += 1 if kind_of(cell) is column.kind else -1
+        elif column.kind is Kind.WORD and cell in column.cells:  # a label
+            votes += 1
+    return votes
+
+
+def _is_unfamiliar_header(cells: Sequence[Any], columns: Sequence[Column]) -> bool:
+    names = [str(cell).strip() for cell in cells if not is_blank(cell)]
+    if len(names) > 1 and names == [str(number) for number in range(len(names))]:  # pandas numbers its columns
+        return True
+    if likeness := _likeness(cells, columns):
+        return likeness < 0
+    kinds = [kind_of(name) for name in names]
+    if len(names) == 1:
+        return kinds == [Kind.WORD] and is_text_name(names[0])
+    return all(kind is Kind.WORD for kind in kinds)
+
+
+def _posts_above(above: Sequence[Row], header: Row, below: Sequence[Row]) -> list[Row]:
+    """The rows that belong to the table though the header follows them, as in a file that was sorted or joined."""
+    if width(header[1]) == 1:
+        is_title = len(above) == 1 or (bool(above) and above[-1][0] < header[0] - 1)
+        return [] if is_title else list(above)
+    columns = columns_of(below or above)
+
+    def fits(cells: Sequence[Any]) -> bool:
+        if width(cells) < 2 or len(cells) != len(header[1]):
+            return False
+        has_prose = any(
+            column.kind is kind_of(cell) is Kind.PROSE for cell, column in zip(cells, columns, strict=False)
+        )
+        likeness = _likeness(cells, columns)
+        return likeness > 0 or (likeness == 0 and has_prose)
+
+    return [row for row in above if fits(row[1])]
+
+
+def read_table(rows: Iterable[Row | tuple[int, Refusal]], fields: Fields) -> Table:
+    filled = (row for row in rows if isinstance(row[1], Refusal) or not all(map(is_blank, row[1])))
+    first = list(islice(filled, HEADER_WITHIN))
+    head = [(line, cells) for line, cells in first if not isinstance(cells, Refusal)]
+    if not head:
+        return Table(iter(first))
+    place = find_header(head, fields)
+    header: Sequence[Any] = ()
+    left_out: set[int] = set()
+    if place is None:
+        names = [""] * max(len(cells) for _, cells in head)
+    else:
+        header = head[place][1]
+        names = ["" if cell is None else str(cell).strip() for cell in header]
+        kept = _posts_above(head[:place], head[place], head[place + 1 :])
+        left_out = {line for line, _ in head[:place]} - {line for line, _ in kept}
+    keys = _keys(names, fields)
+    body = (
+        row for row in chain(first, filled) if row[0] not in left_out and row[1] != header
+    )  # joined files repeat it
+    unnamed = [] if place is None else [key for key, name in zip(keys, names, strict=True) if not name]
+    return Table(_records(body, keys, unnamed), keys, len(left_out))
+
+
+def _keys(names: Sequence[str], fields: Fields) -> list[str]:
+    if len(names) > MOST_FIELDS:
+        raise InvalidInput(f"the table has {len(names):,} columns; the limit is {MOST_FIELDS:,}")
+    keys: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        if name in keys and names_the_text(name, fields) and not (fields.text or "").isdecimal():
+            raise AmbiguousInput(
+                f"two columns are called {name!r}; choose one by its number, as in --text-field {number}"
+            )
+        key = name or f"column {number}"
+        while key in keys:
+            key += f" {number}"
+        keys[key] = None
+    return list(keys)
+
+
+def _records(rows: Iterator[Row | tuple[int, Refusal]], keys: Sequence[str], unnamed: Sequence[str]) -> Numbered:
+    for line, row in rows:
+        if isinstance(row, Refusal):
+            yield line, row
+        elif len(row) > len(keys) and not all(map(is_blank, row[len(keys) :])):
             yield (
                 line,
-                Refusal(f"the row has {len(row)} cells and the header {len(keys)}; is a post missing its quotes?"),
+                Refusal(f"the row has {len(row)} cells and the table {len(keys)}; is a post missing its quotes?"),
             )
-            continue
-        cells = Cells(zip_longest(keys, row[: len(keys)]))
-        for key in unnamed:
-            if _is_blank(cells[key]):
-                del cells[key]
-        yield line, cells
+        else:
+            cells = Cells(zip(keys, row, strict=False))
+            if len(row) < len(keys):
+                cells.update(dict.fromkeys(keys[len(row) :]))
+            for key in unnamed:
+                if is_blank(cells[key]):
+                    del cells[key]
+            yield line, cells

@@ -5,6 +5,7 @@ from queue import Queue
 from threading import Thread
 from typing import TypeVar
 
+from moodwire.posts.fields import json_size
 from moodwire.posts.post import Post
 
 Item = TypeVar("Item")
@@ -12,14 +13,19 @@ Item = TypeVar("Item")
 BATCH_POSTS = 1_000
 LARGE_BATCH = 4_000  # where nobody waits for the first result: more posts of each length, so less padding
 BATCH_CHARACTERS = 400_000
+_META_BYTES_A_CHARACTER = 8  # other fields take memory, but none of the model's time
 
 
-def _text_length(event: object) -> int:
-    return len(event.text) if isinstance(event, Post) else 0
+def _weight(event: object) -> int:
+    if not isinstance(event, Post):
+        return 0
+    if event.meta:
+        return len(event.text) + json_size(event.meta) // _META_BYTES_A_CHARACTER
+    return len(event.text)
 
 
 def batched(
-    events: Iterable[Item], most: int = BATCH_POSTS, size: Callable[[Item], int] = _text_length
+    events: Iterable[Item], most: int = BATCH_POSTS, size: Callable[[Item], int] = _weight
 ) -> Iterator[list[Item]]:
     batch: list[Item] = []
     characters = 0

@@ -7,7 +7,9 @@ import orjson
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.post import MAX_META_BYTES, MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
+from moodwire.text.repair import repair
 
+MAX_META_DEPTH = 100
 _JSON_TYPES = {
     dict: "an object",
     list: "an array",
@@ -20,7 +22,7 @@ _JSON_TYPES = {
 
 
 def parse_json(document: str | bytes) -> Any:
-    # The standard parser keeps long ids exact, and leaves a lone surrogate for its own item to fail on.
+    # Unlike orjson, the standard parser keeps long ids exact and lets half an emoji through, to be repaired.
     try:
         return json.loads(document)
     except (ValueError, RecursionError) as error:
@@ -44,6 +46,12 @@ def checked_text(value: object, field: str = "text", limit: int = MAX_TEXT_CHARA
     return value.replace("\0", "\ufffd")  # PostgreSQL cannot hold a NUL
 
 
+def repaired_text(value: object, field: str = "text", limit: int = MAX_TEXT_CHARACTERS) -> str:
+    if isinstance(value, str) and len(value) <= limit:
+        value = repair(value)
+    return checked_text(value, field, limit)
+
+
 def checked_name(value: object, field: str) -> str | None:
     """An id, topic or the like; a whole number is taken as its digits, and a blank as absent."""
     if value is None:
@@ -58,13 +66,38 @@ def checked_meta(meta: dict[str, Any]) -> dict[str, Any] | None:
     if not meta:
         return None
     try:
-        encoded = orjson.dumps([[[[meta]]]], default=str)  # as deep as an answer will nest it
-    except orjson.JSONEncodeError as error:
-        raise InvalidInput(f"the post's other fields cannot be kept: {error}") from None
+        encoded = orjson.dumps(meta, default=str)
+        may_be_too_deep = encoded.count(b"{") + encoded.count(b"[") > MAX_META_DEPTH
+    except orjson.JSONEncodeError:
+        encoded, may_be_too_deep = orjson.dumps(_encodable(meta), default=str), False
     if len(encoded) > MAX_META_BYTES:
         raise InvalidInput(f"the post's other fields take {len(encoded):,} bytes; the limit is {MAX_META_BYTES:,}")
-    plain: dict[str, Any] = orjson.loads(encoded)[0][0][0][0]
-    return plain
+    plain: dict[str, Any] = orjson.loads(encoded)
+    return _encodable(plain) if may_be_too_deep else plain
+
+
+def json_size(value: object) -> int:
+    try:
+        return len(orjson.dumps(value, default=str))
+    except orjson.JSONEncodeError:
+        return MAX_META_BYTES
+
+
+def without_surrogates(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _encodable(value: Any, depth: int = 0) -> Any:
+    """Half an emoji in a user's profile, or a number past 64 bits, must not cost the post."""
+    if depth > MAX_META_DEPTH:
+        raise InvalidInput(f"the post's other fields cannot be kept: they nest over {MAX_META_DEPTH} deep")
+    if isinstance(value, dict):
+        return {without_surrogates(str(key)): _encodable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encodable(item, depth + 1) for item in value]
+    if value is None or isinstance(value, float) or (isinstance(value, int) and -(2**63) <= value < 2**64):
+        return value
+    return without_surrogates(str(value))
 
 
 def _unencodable(character: str) -> str:

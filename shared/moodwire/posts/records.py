@@ -1,4 +1,4 @@
-"""The one reader of records, whether they come by Kafka, REST or file."""
+"""Reading decoded records as posts. REST and Kafka use this reader as it is; files add guessing to it."""
 
 import re
 from collections.abc import Sequence
@@ -8,16 +8,17 @@ from typing import Any
 
 from moodwire.errors import AmbiguousInput, InvalidInput
 from moodwire.posts import platforms
-from moodwire.posts.fields import checked_meta, checked_name, checked_text, parse_json, type_name
-from moodwire.posts.layout import Cells, Fields, Layout, reach
+from moodwire.posts.fields import checked_meta, checked_name, parse_json, repaired_text, type_name, without_surrogates
+from moodwire.posts.layout import HANDLE_NAMES, USUAL_NAMES, Cells, FieldPath, Fields, Layout, find_role, reach, unboxed
+from moodwire.posts.platforms.connect import UNCHANGED, DeletedRow, UpdatedRow, holds_change
+from moodwire.posts.platforms.plain import Plain, Record, first
 from moodwire.posts.post import AuthorDeletion, Deletion, Event, Post, Refusal
-from moodwire.posts.times import format_time, parse_time
+from moodwire.posts.times import format_time, is_credible, parse_time
 
+DEEPEST_ENVELOPE = 5
+MOST_FIELDS = 2_000
 _RETWEET = re.compile(r"RT (@\w+)")
-_ROUNDED_ID = re.compile(r"\d[.,]?\d*[eE]\+\d+")
-_NO_VALUE = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "nat", "-"))
-_DEEPEST_ENVELOPE = 4
-_MOST_FIELDS = 2_000
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
 def decode_record(value: bytes | None) -> Any:
@@ -31,66 +32,100 @@ def decode_record(value: bytes | None) -> Any:
     try:
         return parse_json(text)
     except InvalidInput:
+        # A Protobuf message of one string is a line feed, a length and the string, so it may all be printable.
+        is_lone_field = len(value) > 2 and value[0] == ord("\n") and value[1] == len(value) - 2
+        if is_lone_field or _CONTROL.search(text):
+            raise InvalidInput("binary, not JSON or text; Avro and Protobuf need --schema-registry") from None
         if text.lstrip().startswith(("{", "[{")):
             raise
-        if "\0" in text:
-            raise InvalidInput("neither JSON nor text; Avro, Protobuf and UTF-16 records are not read") from None
         return text
 
 
 class RecordReader:
     """Gives the posts and deletions in a decoded record: none for a notice, a refusal for what is wrong."""
 
-    def __init__(self, fields: Fields | None = None, *, stop_if_ambiguous: bool = False) -> None:
-        self.fields = fields = fields or Fields()
-        self._stop_if_ambiguous = stop_if_ambiguous
-        self.layout = lru_cache(maxsize=64)(lambda keys: Layout(keys, fields))
+    def __init__(self, fields: Fields | None = None) -> None:
+        self.fields = fields or Fields()
+        self._layouts = lru_cache(maxsize=256)(self._new_layout)
 
     def __call__(self, record: object, depth: int = 0) -> Sequence[Event | Refusal]:
         try:
-            if isinstance(record, str):
-                return [_marked_if_retweet(Post(checked_text(record)))]
             if not isinstance(record, dict):
-                raise InvalidInput(f"a post must be an object or a string, not {type_name(record)}")
-            if (inner := self.unwrapped(record, depth)) is not None:
+                return self._read_other(record, depth)
+            if not platforms.MARKERS.isdisjoint(record) and (inner := self.unwrapped(record, depth)) is not None:
                 return [event for item in inner for event in self(item, depth + 1)]
             if record.get("deleted") is True and "text" not in record:
-                if post_id := checked_name(record.get("id"), "id"):
-                    return [Deletion(post_id)]
-                raise InvalidInput("a deletion needs an id")
-            return [_marked_if_retweet(self._post(record))]
+                return [_deletion(record)]
+            return [self._post(record)]
         except InvalidInput as error:
-            if self._stop_if_ambiguous and isinstance(error, AmbiguousInput):
-                raise
-            refusal = Refusal(str(error))
-            with suppress(InvalidInput):
-                refusal.id = checked_name(reach(record, ("id",)), "id")
-            return [refusal]
+            return [self._refusal(record, error)]
 
-    def unwrapped(self, record: dict[str, Any], depth: int = 0) -> list[Any] | None:
-        if platforms.MARKERS.isdisjoint(record) or depth >= _DEEPEST_ENVELOPE:
+    def unwrapped(self, record: Record, depth: int = 0) -> list[Any] | None:
+        """The records inside a platform's record or an envelope. None for a plain one."""
+        if depth >= DEEPEST_ENVELOPE or self.is_final(record):
             return None
-        if self.fields.text and reach(record, self.fields.text.split(".")) is not None:
-            return None
-        if isinstance(record, Cells) and any(isinstance(value, str) for value in map(record.get, ("id_str", "uri"))):
-            return None  # a table's `id_str` or `uri` column does not make it a platform's record
-        return platforms.unwrap(record)
+        inner = platforms.read(record)
+        return platforms.enveloped(record) if inner is None else inner
 
-    def _post(self, record: dict[str, Any]) -> Post:
-        if len(record) > _MOST_FIELDS:
-            raise InvalidInput(f"a post may have at most {_MOST_FIELDS:,} fields")
-        layout, is_row = self.layout(tuple(record)), isinstance(record, Cells)
-        post = Post("")
-        for role, path in layout.paths.items():
-            value = record[path[0]] if len(path) == 1 else reach(record, path)
-            if role == "text":
-                post.text = checked_text(_cell_text(value) if is_row else value)
-            elif value is not None and not (is_row and _is_no_value(role, value)):
-                try:
-                    self._set(post, role, value, is_row)
-                except InvalidInput as error:
-                    if role not in layout.guessed or isinstance(error, AmbiguousInput):
-                        raise
+    def is_final(self, record: Record) -> bool:
+        """Whether the record is a post as it stands, even if it looks like a platform's."""
+        if isinstance(record, Plain):
+            return True
+        is_flagged = self.fields.text is not None and reach(record, self.fields.text.split(".")) is not None
+        return is_flagged and not holds_change(record)
+
+    def _read_other(self, record: object, depth: int) -> Sequence[Event | Refusal]:
+        if isinstance(record, str):
+            return [_new_post(record)]
+        if isinstance(record, UpdatedRow):
+            return self._read_update(record, depth)
+        if isinstance(record, DeletedRow):
+            return [self._deleted_row(record.row)]
+        raise InvalidInput(f"a post must be an object or a string, not {type_name(record)}")
+
+    def _read_update(self, update: UpdatedRow, depth: int) -> Sequence[Event | Refusal]:
+        events = [event for event in self(update.row, depth) if not isinstance(event, Post) or event.text != UNCHANGED]
+        for event in events:
+            if isinstance(event, Post) and update.updated_at is not None:
+                event.version = parse_time(update.updated_at, "ts_ms")
+        return events
+
+    def _deleted_row(self, row: Any) -> Deletion:
+        path = find_role("id", list(row), self.fields) if isinstance(row, dict) else None
+        if path and (post_id := checked_name(unboxed(reach(row, path)), "id")):
+            return Deletion(post_id)
+        raise InvalidInput("a deleted row needs its id in `before`; name the field with --id-field")
+
+    def _refusal(self, record: object, error: InvalidInput) -> Refusal:
+        refusal = Refusal(str(error))
+        with suppress(InvalidInput):
+            refusal.id = checked_name(reach(record, ("id",)), "id")
+        return refusal
+
+    def layout(self, record: Record) -> Layout:
+        return self._layouts(tuple(record))
+
+    def _new_layout(self, keys: tuple[str, ...]) -> Layout:
+        return Layout(keys, {role: find_role(role, keys, self.fields) for role in USUAL_NAMES}, self.fields)
+
+    def _post(self, record: Record) -> Post:
+        if len(record) > MOST_FIELDS:
+            raise InvalidInput(f"a post may have at most {MOST_FIELDS:,} fields")
+        layout = self.layout(record)
+        post = _new_post(self._text(record, layout))
+        for role, path in layout.besides_text:
+            if (value := _value_at(record, path)) is None:
+                continue
+            try:
+                if role == "created_at":
+                    post.created_at = self._time(value, record, layout)
+                elif role == "edited_at":
+                    post.version = self._edit_time(value, record)
+                elif (name := self._name(role, value, record)) is not None:
+                    setattr(post, role, name)
+            except InvalidInput as error:
+                if role not in layout.guessed or isinstance(error, AmbiguousInput):
+                    raise
         if layout.others:
             meta = {key: record[key] for key in layout.others}
             if isinstance(meta.get("meta"), dict):
@@ -98,35 +133,49 @@ class RecordReader:
             post.meta = checked_meta(meta)
         return post
 
-    def _set(self, post: Post, role: str, value: Any, is_row: bool) -> None:
-        if role == "id" and isinstance(value, str) and value.endswith(".0") and value[:-2].isdecimal() and is_row:
-            post.id = checked_name(value[:-2], role)  # as pandas writes a column of whole numbers that has a gap
-        elif role not in ("created_at", "edited_at"):
-            setattr(post, role, checked_name(value, role))
-        elif value != "":
-            setattr(post, "version" if role == "edited_at" else role, parse_time(value, role, self.fields.day_first))
+    def _text(self, record: Record, layout: Layout) -> object:
+        return _value_at(record, layout.paths["text"])
+
+    def _name(self, role: str, value: Any, record: Record) -> str | None:
+        if isinstance(value, dict):
+            value = first(value, *HANDLE_NAMES) if role == "author" else unboxed(value)
+        return checked_name(value, role)
+
+    def _edit_time(self, value: Any, record: Record) -> int:
+        return 0 if value == "" else parse_time(unboxed(value), "edited_at", self.fields.day_first)
+
+    def _time(self, value: Any, record: Record, layout: Layout) -> int | None:
+        if value == "":
+            return None
+        moment = parse_time(unboxed(value), day_first=self.fields.day_first)
+        return moment if "created_at" not in layout.guessed or is_credible(moment, value) else None
 
 
-def _cell_text(value: Any) -> Any:
-    return "" if value is None else value if isinstance(value, str | list | dict | bytes) else str(value)
+def _value_at(record: Record, path: FieldPath) -> Any:
+    return record[path[0]] if len(path) == 1 else reach(record, path)
 
 
-def _is_no_value(role: str, value: Any) -> bool:
-    # An id that a spreadsheet has rounded would make many posts into one, so it counts as none.
-    if isinstance(value, float):
-        return role == "id" and abs(value) >= 2**53
-    return isinstance(value, str) and (
-        value.strip().lower() in _NO_VALUE or (role == "id" and bool(_ROUNDED_ID.fullmatch(value)))
-    )
-
-
-def _marked_if_retweet(post: Post) -> Post:
-    if post.text.startswith("RT @") and not post.repost_of and (found := _RETWEET.match(post.text, 0, 64)):
+def _new_post(written: object) -> Post:
+    text = repaired_text(written)
+    post = Post(text)
+    if text != written:
+        post.as_sent = without_surrogates(str(written))
+    if text.startswith("RT @") and (found := _RETWEET.match(text, 0, 64)):
         post.repost_of = found[1]
     return post
 
 
-def as_record(event: Event) -> dict[str, Any]:
+def _deletion(record: Record) -> Deletion | AuthorDeletion:
+    if post_id := checked_name(record.get("id"), "id"):
+        return Deletion(post_id)
+    # Erasing an author is too grave to infer, so nothing else may be in the record, and no table's row will do.
+    is_erasure = record.keys() == {"author", "deleted"} and not isinstance(record, Cells)
+    if is_erasure and (author := checked_name(record["author"], "author")):
+        return AuthorDeletion(author)
+    raise InvalidInput("a deletion needs an id, or an author and nothing else")
+
+
+def as_record(event: Event) -> Record:
     """The plain record that reads back as this event."""
     if isinstance(event, Deletion):
         return {"id": event.id, "deleted": True}
@@ -140,6 +189,8 @@ def as_record(event: Event) -> dict[str, Any]:
         "edited_at": format_time(event.version) if event.version else None,
         "lang": event.lang,
         "author": event.author,
+        "author_id": event.author_id,
+        "fallback_id": event.fallback_id,
         "repost_of": event.repost_of,
         "meta": event.meta,
     }

@@ -3,9 +3,10 @@
 import re
 import time
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from zoneinfo import ZoneInfo
 
 from moodwire.errors import AmbiguousInput, InvalidInput
 
@@ -19,33 +20,31 @@ _MILLISECOND = timedelta(milliseconds=1)
 _LATEST = (datetime(9000, 1, 1, tzinfo=UTC) - _EPOCH) // _MILLISECOND
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _NUMBER = re.compile(r"[0-9]{1,19}(\.[0-9]+)?")
+# 20240304, then as far as it goes: hour, minute, second and millisecond.
+_COMPACT = re.compile(r"(19[7-9]\d|20\d\d)(\d\d)(\d\d)(?:(\d\d)(?:(\d\d)(?:(\d\d)(\d{3})?)?)?)?")
 _FIGURES = re.compile(r"([0-9]{1,2})([/.-])([0-9]{1,2})\2[0-9]{2}")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}|[0-9]+[/.-]\w+[/.-][0-9]{2}")
-_X_TIME = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
+_X_TIME = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d (?:[+-]\d{4}|[PME][SD]T|UTC) \d{4}")
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-]?)([01]?[0-9]):?([0-5][0-9])?")
+# The names that have one meaning. IST, CST and BST each have several.
 _ZONE_HOURS = {
-    "EST": -5,
-    "EDT": -4,
-    "CDT": -5,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "CET": 1,
-    "CEST": 2,
-    "JST": 9,
-}
-# A spreadsheet counts days from 1899; these are the years 1995 to 2099.
-_SERIAL_DAYS, _SERIAL_EPOCH = (34_700, 73_000), 25_569
+    "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11,
+}  # fmt: skip
+_SERIAL_DAY_OF_1970 = 25_569  # a spreadsheet counts days from 1899
+_START_OF_1995 = 788_918_400_000
 
 
 def now() -> int:
     return time.time_ns() // 1_000_000
 
 
-def parse_time(value: object, field: str = "created_at", day_first: bool | None = None) -> int:
-    """A date as people and platforms write it, or an epoch number. A time with no zone is UTC."""
+def parse_time(
+    value: object, field: str = "created_at", day_first: bool | None = None, zone: tzinfo | None = None
+) -> int:
+    """A date as people and platforms write it, or an epoch number. One that names no zone is in `zone`, or UTC."""
     try:
-        moment = _milliseconds(_from_text(value.strip(), day_first) if isinstance(value, str) else value)
+        moment = _milliseconds(read_time(value, day_first, zone), zone)
     except AmbiguousInput:
         raise
     except (ValueError, ArithmeticError, TypeError):
@@ -58,22 +57,74 @@ def parse_time(value: object, field: str = "created_at", day_first: bool | None 
     return moment
 
 
+def read_time(value: object, day_first: bool | None = None, zone: tzinfo | None = None) -> datetime:
+    """The time as it is written, so with no zone if it names none. Raises ValueError or OverflowError."""
+    if isinstance(value, str):
+        return _from_text(value.strip(), day_first, zone)
+    if isinstance(value, datetime):
+        return value
+    if isinstance(value, date):
+        return datetime(value.year, value.month, value.day)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return _from_number(value)
+    raise ValueError
+
+
+def is_credible(moment: int, written: object) -> bool:
+    """A bare number under a name that is only a guess may be a count or an id, unless it gives a post's likely time."""
+    is_number = isinstance(written, int | float) or (isinstance(written, str) and written.isdecimal())
+    return not is_number or _START_OF_1995 <= moment <= now() + DAY
+
+
+def from_serial_day(value: object) -> datetime | None:
+    """A spreadsheet's count of days, if this number is one between 1995 and today."""
+    if isinstance(value, str):
+        figures = value.strip().replace(",", ".")
+        value = float(figures) if _NUMBER.fullmatch(figures) else None
+    if not isinstance(value, int | float):
+        return None
+    moment = (value - _SERIAL_DAY_OF_1970) * DAY
+    if not _START_OF_1995 <= moment <= now() + DAY:
+        return None
+    return datetime(1970, 1, 1) + timedelta(seconds=round(moment / SECOND))
+
+
+@lru_cache(maxsize=256)
+def parse_zone(name: str) -> tzinfo | None:
+    """From `+0530`, `UTC-5`, `PST` or `Europe/Paris`; None for anything else."""
+    name = name.strip()
+    if name in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[name]))
+    if found := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return timezone(-offset if found[1] == "-" else offset)
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(name) if "/" in name else None
+    return None
+
+
 def shows_day_first(text: str) -> bool | None:
     """What a date in figures gives away of its order: 25/03 does, 03/04 does not."""
     if not (found := _FIGURES.match(text.strip())):
         return None
-    first, second = int(found[1]), int(found[3])
-    return True if first > 12 or (found[2] == "." and second <= 12) else False if second > 12 else None
+    first, separator, second = int(found[1]), found[2], int(found[3])
+    if first > 12:
+        return True
+    if second > 12:
+        return False
+    return True if separator == "." else None  # no country puts the month first with dots
 
 
-def _from_text(text: str, day_first: bool | None) -> float | datetime:
-    if _NUMBER.fullmatch(text) and not (len(text) == 8 and text.isdigit()):
-        return float(text)
-    with suppress(ValueError):
+def _from_text(text: str, day_first: bool | None, zone: tzinfo | None) -> datetime:
+    if found := _NUMBER.fullmatch(text):
+        return _from_number(float(text) if found[1] else int(text))
+    try:
         return datetime.fromisoformat(text)
+    except ValueError:
+        pass
     if _X_TIME.fullmatch(text):
         return parsedate_to_datetime(text)
-    if len(text) > 64 or not _YEAR.search(text):
+    if len(text) > 100 or not _YEAR.search(text):
         raise ValueError
     if (found := _FIGURES.match(text)) and day_first is None:
         day_first = shows_day_first(text)
@@ -81,32 +132,38 @@ def _from_text(text: str, day_first: bool | None) -> float | datetime:
             raise AmbiguousInput(f"the date {text!r} has two readings; say which with --day-first or --month-first")
     from dateutil import parser  # slow, so it comes last
 
-    text = re.sub(r"(?:GMT|UTC)(?=[+-])", "", text)  # dateutil would turn the sign round, as POSIX does
-    return parser.parse(text, default=datetime(1, 1, 1), dayfirst=bool(found and day_first), tzinfos=_zone)
+    text = re.sub(r"(?:GMT|UTC)(?=[+-])|·", " ", text)  # dateutil would turn the sign round, as POSIX does
+    text = re.sub(r"(?<=\d) \([\w ]+\)$", "", text)  # JavaScript spells the zone out after its offset
+    zones = partial(_named_zone, zone)
+    return parser.parse(text, default=datetime(1, 1, 1), dayfirst=bool(found and day_first), tzinfos=zones)
 
 
-def _zone(name: str | None, offset: int | None) -> int | None:
-    if name and offset is None and name not in _ZONE_HOURS:
-        raise AmbiguousInput(f"the time zone {name} has several meanings; write it as an offset such as +01:00")
-    return _ZONE_HOURS[name] * 3600 if name and offset is None else offset
+def _named_zone(stated: tzinfo | None, name: str | None, offset: int | None) -> tzinfo | int | None:
+    if not name or offset is not None:
+        return offset
+    if zone := stated or parse_zone(name):
+        return zone
+    raise AmbiguousInput(
+        f"the time zone {name} has several meanings; write it as an offset such as +01:00, or give --time-field none"
+    )
 
 
-def _milliseconds(value: object) -> int:
-    if type(value) is date:
-        value = datetime(value.year, value.month, value.day)
-    if isinstance(value, datetime):
-        return ((value if value.tzinfo else value.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        raise TypeError
-    if _SERIAL_DAYS[0] < value < _SERIAL_DAYS[1]:
-        return round((value - _SERIAL_EPOCH) * DAY / SECOND) * SECOND
-    if value < 1e8:  # a year or a count, far more likely than a time in 1972
+def _from_number(number: float) -> datetime:
+    # Ten digits are epoch seconds too, and mean that unless those lie ahead.
+    is_past_epoch = 1e9 <= number < 1e10 and number * SECOND <= now() + DAY
+    if not is_past_epoch and number % 1 == 0 and (compact := _COMPACT.fullmatch(str(int(number)))):
+        with suppress(ValueError):
+            year, month, day, hour, minute, second, millisecond = map(int, compact.groups("0"))
+            return datetime(year, month, day, hour, minute, second, millisecond * 1000)
+    if not number >= 1e8:  # a year or a count, far more likely than a time in 1972
         raise ValueError
     # Seconds, then milli-, micro- and nanoseconds: the ranges meet in the years 1973 and 5138.
-    for below, per_second in ((1e11, 1), (1e14, 10**3), (1e17, 10**6)):
-        if value < below:
-            return int(value * SECOND // per_second)
-    return int(value // 10**6)
+    per_second = 1 if number < 1e11 else 10**3 if number < 1e14 else 10**6 if number < 1e17 else 10**9
+    return _EPOCH + int(number * SECOND // per_second) * _MILLISECOND
+
+
+def _milliseconds(moment: datetime, zone: tzinfo | None) -> int:
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=zone or UTC)) - _EPOCH) // _MILLISECOND
 
 
 @lru_cache(maxsize=4096)
