@@ -17,6 +17,7 @@ from moodwire.posts.batches import LARGE_BATCH, batched, promptly_batched
 from moodwire.posts.post import AuthorDeletion, Event, Post, Refusal
 from moodwire.posts.python_values import as_events
 from moodwire.posts.result import DecidingWord, Outcome, Result, refused
+from moodwire.text.repair import span_as_sent
 from moodwire.watch.terms import WatchTerm
 from moodwire.watch.watchlist import Watchlist
 
@@ -91,7 +92,12 @@ class Analyzer:
             return []
         model = self.router.model(self.router.card_for(result["lang"]).fingerprint)
         watchlist = self.featurizer.watchlist
-        return Explainer(model, self.scorer, watchlist, post.text, result["topic"], result["label"]).deciding_words()
+        words = Explainer(model, self.scorer, watchlist, post.text, result["topic"], result["label"]).deciding_words()
+        if post.as_sent:  # the caller holds the text as it was before its repair
+            for word in words:
+                word["start"], word["end"] = span_as_sent(post.as_sent, post.text, word["start"], word["end"])
+                word["text"] = post.as_sent[word["start"] : word["end"]]
+        return words
 
 
 def load(

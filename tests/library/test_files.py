@@ -19,6 +19,7 @@ from moodwire import InvalidInput, read_file
 from moodwire.files.labelled import parse_label_map, read_labelled
 from moodwire.files.reading import FileOptions
 from moodwire.posts.post import Refusal
+from moodwire.text.repair import repair
 
 ROWS = [
     {"id": "1900000000000000003", "text": 'The café’s "best"; truly,\nno doubt', "created_at": "2026-03-04T10:15:00Z"},
@@ -172,7 +173,7 @@ def test_ids_that_a_spreadsheet_rounded_do_not_merge_posts(tmp_path):
 def test_any_text_survives_csv(tmp_path_factory, texts):
     content = table(header=("id", "text"), rows=list(enumerate(texts))).encode("utf-8-sig")
     posts = read(tmp_path_factory.getbasetemp(), "any.csv", content)
-    assert [post.text.split() for post in posts] == [text.split() for text in texts]
+    assert [post.text.split() for post in posts] == [repair(text).split() for text in texts]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.json", "a.jsonl"])

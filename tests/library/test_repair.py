@@ -88,3 +88,9 @@ def test_a_word_is_found_in_the_text_as_sent(word, as_sent):
     sent = "fish &amp; chips &#128545; awful!"
     start = repair(sent).index(word)
     assert sent[slice(*span_as_sent(sent, repair(sent), start, start + len(word)))] == as_sent
+
+
+def test_an_explanation_points_into_the_text_as_sent(analyzer):
+    sent = "fish &amp; chips &amp; peas were awful"
+    strongest = analyzer.score([sent], explain=True)[0]["explanation"][0]
+    assert sent[strongest["start"] : strongest["end"]] == "awful"

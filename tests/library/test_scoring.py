@@ -114,7 +114,7 @@ def test_skipping(analyzer, post, reason):
 
 
 def test_bad_item_costs_no_neighbour_its_result(analyzer):
-    results = analyzer.score(["good", 5, {"id": "a", "text": "\ud83d"}, "x" * 25_001, {"txt": "hi"}, "bad"])
+    results = analyzer.score(["good", 5, {"id": "a", "text": "\udcff"}, "x" * 25_001, {"txt": "hi"}, "bad"])
     assert [result["label"] for result in results] == ["positive", None, None, None, None, "negative"]
     for result, cause in zip(results[1:5], ("not a number", "surrogate", "25,000", "text is missing"), strict=True):
         assert cause in result["error"]

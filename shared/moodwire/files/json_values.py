@@ -20,7 +20,8 @@ LARGEST_RECORD = 64 * MIB
 _LARGEST_WHOLE_WRAPPER = 8 * MIB
 _TOO_LARGE = "a JSON record may be at most 64 MiB"
 _READ = 1 << 16
-_PAST_64_BITS = 2.0**63
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_PAST_64_BITS = b"0" * 20
 _END_OF_MAP, _END_OF_ARRAY = ("end_map", None), ("end_array", None)
 
 # What people's files have and the standard forbids, each with what ijson is given in its place.
@@ -38,30 +39,30 @@ Events = Iterator[tuple[str, Any]]
 def line_records(text: IO[str]) -> Numbered:
     for number, line in enumerate(bounded_lines(text, LARGEST_RECORD), 1):
         try:
-            record = orjson.loads(line)
-            if not _may_be_rounded(record):
-                yield number, record
+            record = _quickly_parsed(line)
+        except ValueError:
+            content = line.strip().lstrip("\ufeff").removesuffix(",")
+            if isinstance(line, Overlong):
+                record = Refusal(_TOO_LARGE)
+            elif not content or content.startswith(COMMENTS):
                 continue
-        except orjson.JSONDecodeError:
-            pass
-        if isinstance(line, Overlong):
-            yield number, Refusal(_TOO_LARGE)
-        elif (line := line.strip().lstrip("\ufeff").removesuffix(",")) and not line.startswith(COMMENTS):
-            try:
-                yield number, parse_json(line)
-            except InvalidInput as error:
-                yield number, Refusal(str(error))
+            else:
+                record = _parsed_or_refused(content)
+        yield number, record
 
 
-def _may_be_rounded(record: Any) -> bool:
-    """orjson is quick, but reads a whole number past 64 bits as a float. Only flat records are worth searching."""
-    if type(record) is not dict:
-        return True
-    for value in record.values():
-        kind = type(value)
-        if kind is dict or kind is list or (kind is float and abs(value) >= _PAST_64_BITS):
-            return True
-    return False
+def _quickly_parsed(line: str) -> Any:
+    encoded = line.encode()
+    if _PAST_64_BITS in encoded.translate(_DIGITS_AS_ZEROS):
+        raise ValueError("orjson would round this number")
+    return orjson.loads(encoded)
+
+
+def _parsed_or_refused(line: str) -> Any:
+    try:
+        return parse_json(line)
+    except InvalidInput as error:
+        return Refusal(str(error))
 
 
 def document_records(text: IO[str], holds_posts: Callable[[Sequence[Any]], bool]) -> Numbered:

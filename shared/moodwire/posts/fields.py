@@ -56,6 +56,8 @@ def checked_name(value: object, field: str) -> str | None:
     """An id, topic or the like; a whole number is taken as its digits, and a blank as absent."""
     if value is None:
         return None
+    if type(value) is str and value.isalnum() and len(value) <= MAX_NAME_CHARACTERS:  # as most ids are
+        return value
     if type(value) is int or (isinstance(value, float) and value.is_integer() and abs(value) < 2**53):
         value = str(int(value))
     return checked_text(value, field, MAX_NAME_CHARACTERS).strip() or None
@@ -67,7 +69,7 @@ def checked_meta(meta: dict[str, Any]) -> dict[str, Any] | None:
         return None
     try:
         encoded = orjson.dumps(meta, default=str)
-        may_be_too_deep = encoded.count(b"{") + encoded.count(b"[") > MAX_META_DEPTH
+        may_be_too_deep = len(encoded) > MAX_META_DEPTH and encoded.count(b"{") + encoded.count(b"[") > MAX_META_DEPTH
     except orjson.JSONEncodeError:
         encoded, may_be_too_deep = orjson.dumps(_encodable(meta), default=str), False
     if len(encoded) > MAX_META_BYTES:

@@ -57,5 +57,7 @@ def _with_nulls(mapping: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def _is_missing(value: object) -> bool:
+    if isinstance(value, str):
+        return False
     is_nan = isinstance(value, float) and math.isnan(value)
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")

@@ -9,7 +9,7 @@ from typing import Any
 from moodwire.errors import AmbiguousInput, InvalidInput
 from moodwire.posts import platforms
 from moodwire.posts.fields import checked_meta, checked_name, parse_json, repaired_text, type_name, without_surrogates
-from moodwire.posts.layout import HANDLE_NAMES, USUAL_NAMES, Cells, FieldPath, Fields, Layout, find_role, reach, unboxed
+from moodwire.posts.layout import HANDLE_NAMES, USUAL_NAMES, Cells, Fields, Layout, find_role, reach, unboxed
 from moodwire.posts.platforms.connect import UNCHANGED, DeletedRow, UpdatedRow, holds_change
 from moodwire.posts.platforms.plain import Plain, Record, first
 from moodwire.posts.post import AuthorDeletion, Deletion, Event, Post, Refusal
@@ -50,8 +50,10 @@ class RecordReader:
 
     def __call__(self, record: object, depth: int = 0) -> Sequence[Event | Refusal]:
         try:
+            if isinstance(record, str):
+                return [_new_post(record)]
             if not isinstance(record, dict):
-                return self._read_other(record, depth)
+                return self._read_change(record, depth)
             if not platforms.MARKERS.isdisjoint(record) and (inner := self.unwrapped(record, depth)) is not None:
                 return [event for item in inner for event in self(item, depth + 1)]
             if record.get("deleted") is True and "text" not in record:
@@ -74,9 +76,7 @@ class RecordReader:
         is_flagged = self.fields.text is not None and reach(record, self.fields.text.split(".")) is not None
         return is_flagged and not holds_change(record)
 
-    def _read_other(self, record: object, depth: int) -> Sequence[Event | Refusal]:
-        if isinstance(record, str):
-            return [_new_post(record)]
+    def _read_change(self, record: object, depth: int) -> Sequence[Event | Refusal]:
         if isinstance(record, UpdatedRow):
             return self._read_update(record, depth)
         if isinstance(record, DeletedRow):
@@ -114,7 +114,8 @@ class RecordReader:
         layout = self.layout(record)
         post = _new_post(self._text(record, layout))
         for role, path in layout.besides_text:
-            if (value := _value_at(record, path)) is None:
+            value = record[path[0]] if len(path) == 1 else reach(record, path)
+            if value is None:
                 continue
             try:
                 if role == "created_at":
@@ -134,7 +135,8 @@ class RecordReader:
         return post
 
     def _text(self, record: Record, layout: Layout) -> object:
-        return _value_at(record, layout.paths["text"])
+        path = layout.paths["text"]
+        return record[path[0]] if len(path) == 1 else reach(record, path)
 
     def _name(self, role: str, value: Any, record: Record) -> str | None:
         if isinstance(value, dict):
@@ -149,10 +151,6 @@ class RecordReader:
             return None
         moment = parse_time(unboxed(value), day_first=self.fields.day_first)
         return moment if "created_at" not in layout.guessed or is_credible(moment, value) else None
-
-
-def _value_at(record: Record, path: FieldPath) -> Any:
-    return record[path[0]] if len(path) == 1 else reach(record, path)
 
 
 def _new_post(written: object) -> Post:

@@ -44,7 +44,8 @@ def parse_time(
 ) -> int:
     """A date as people and platforms write it, or an epoch number. One that names no zone is in `zone`, or UTC."""
     try:
-        moment = _milliseconds(read_time(value, day_first, zone), zone)
+        written = _from_text(value, day_first, zone) if isinstance(value, str) else read_time(value)
+        moment = ((written if written.tzinfo else written.replace(tzinfo=zone or UTC)) - _EPOCH) // _MILLISECOND
     except AmbiguousInput:
         raise
     except (ValueError, ArithmeticError, TypeError):
@@ -60,7 +61,7 @@ def parse_time(
 def read_time(value: object, day_first: bool | None = None, zone: tzinfo | None = None) -> datetime:
     """The time as it is written, so with no zone if it names none. Raises ValueError or OverflowError."""
     if isinstance(value, str):
-        return _from_text(value.strip(), day_first, zone)
+        return _from_text(value, day_first, zone)
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
@@ -116,7 +117,8 @@ def shows_day_first(text: str) -> bool | None:
 
 
 def _from_text(text: str, day_first: bool | None, zone: tzinfo | None) -> datetime:
-    if found := _NUMBER.fullmatch(text):
+    text = text.strip()
+    if "-" not in text and (found := _NUMBER.fullmatch(text)):
         return _from_number(float(text) if found[1] else int(text))
     try:
         return datetime.fromisoformat(text)
@@ -160,10 +162,6 @@ def _from_number(number: float) -> datetime:
     # Seconds, then milli-, micro- and nanoseconds: the ranges meet in the years 1973 and 5138.
     per_second = 1 if number < 1e11 else 10**3 if number < 1e14 else 10**6 if number < 1e17 else 10**9
     return _EPOCH + int(number * SECOND // per_second) * _MILLISECOND
-
-
-def _milliseconds(moment: datetime, zone: tzinfo | None) -> int:
-    return ((moment if moment.tzinfo else moment.replace(tzinfo=zone or UTC)) - _EPOCH) // _MILLISECOND
 
 
 @lru_cache(maxsize=4096)

@@ -23,7 +23,7 @@ _CONTINUATION = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–�
 # Asking ftfy costs as much as scoring, so it sees only texts with one of these signs.
 _MOJIBAKE = re.compile(
     f"[\xc2-\xd6\xd8-\xf4][{_CONTINUATION}]|×[{_CONTINUATION}]×|Ã |[\x80-\x9f]"  # Latin-1 and Windows-1252
-    "|‚[Äùú]|\uf8ffü|√[©®†°±≥∫≠º∂§ß£ü]"  # Mac Roman
+    "|‚[Äùú]|\uf8ffü|√[©®†°±≥∫≠º∂§ß£ü]|¬[£¥´ª∞]"  # Mac Roman
     "|вЂ|рџ|Р[°µѕЅёґєї»]|đź|ΓÇ|≡ƒ"  # Windows-1251, Windows-1250 and DOS
 )
 _ACCENTS = "\u0300-\u036f\u0653-\u0655\u3099\u309a\u1161-\u1175\u11a8-\u11c2"  # the last two are parts of Hangul
@@ -31,7 +31,9 @@ _DECOMPOSED = re.compile(f"[^{_ACCENTS}][{_ACCENTS}]{{1,4}}")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 # U+DC80 to U+DCFF carry a file's undecodable bytes, which are reported and not hidden.
 _HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
-_SUSPECT = re.compile(f"[\x80-\x9f\xc2-\xf4‚\uf8ff√ЂџѕЅµ°ґєđΓ≡\ud800-\udfff{_ACCENTS}]")
+_RARE_SIGNS = f"\x80-\x9fÃ‚\uf8ff√¬ЂџѕЅµ°ґєđΓ≡\ud800-\udfff{_ACCENTS}"
+# It opens with one set of characters, which makes it quick; é and its like count only before a continuation.
+_SUSPECT = re.compile(f"[\xc2-\xf4{_RARE_SIGNS}](?:(?<=[{_RARE_SIGNS}])|[{_CONTINUATION}])")
 
 _BACKSLASHED = re.compile(r"(?:\\r)?\\n|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}")
 _WINDOWS_PATH = re.compile(r"\b[A-Z]:\\[a-zA-Z]{2}|\\\\\w")

@@ -48,7 +48,8 @@ class TimeColumns:
 
     def read(self, value: Any, record: dict[str, Any]) -> int:
         zone = (parse_zone(str(record.get(self.zone))) if self.zone else None) or self.named_zone
-        value = unboxed(value)
+        if isinstance(value, dict):
+            value = unboxed(value)
         if self.holds_serial_days:
             value = from_serial_day(value) or value
         if self.clock and (clock := read_clock(record.get(self.clock))):

@@ -12,7 +12,7 @@ from moodwire.posts.fields import checked_name, repaired_text
 from moodwire.posts.guessing import columns as find
 from moodwire.posts.guessing.dates import TimeColumns, time_column, time_columns
 from moodwire.posts.guessing.values import Column, is_no_value
-from moodwire.posts.layout import Cells, FieldPath, Fields, Layout, find_given, find_role, reach
+from moodwire.posts.layout import USUAL_NAMES, Cells, FieldPath, Fields, Layout, find_given, find_role, reach
 from moodwire.posts.platforms.plain import Plain, Record, first
 from moodwire.posts.post import MAX_NAME_CHARACTERS, Refusal
 from moodwire.posts.records import MOST_FIELDS, RecordReader
@@ -20,6 +20,7 @@ from moodwire.posts.times import is_credible
 from moodwire.text.repair import has_backslash_escapes, undo_backslash_escapes
 
 _MOST_LAYOUTS = 1_000
+_OWN_NAMES = frozenset(USUAL_NAMES)
 _PLACEHOLDERS = ("[deleted]", "[removed]")
 _ROUNDED_ID = re.compile(r"\d[.,]?\d*[eE]\+\d+")
 # As a spreadsheet is kept from rounding an id, and as pandas writes whole numbers in a column that has a gap.
@@ -69,6 +70,8 @@ class GuessingReader(RecordReader):
 
     def _guess(self, record: Record) -> GuessedLayout:
         keys, is_table = list(record), isinstance(record, Cells)
+        if not self._sample and self.fields == Fields() and _OWN_NAMES.issuperset(keys):
+            return GuessedLayout(keys, {key: (key,) for key in keys}, self.fields)
         columns = [self._column(key, record) for key in keys]
         by_name = dict(zip(keys, columns, strict=True))
         paths: dict[str, FieldPath | None] = {}
@@ -117,8 +120,7 @@ class GuessingReader(RecordReader):
         return super()._refusal(record, error)
 
     def _text(self, record: Record, layout: Layout) -> object:
-        path = layout.paths["text"]
-        text = record[path[0]] if len(path) == 1 else reach(record, path)
+        text = super()._text(record, layout)
         if not isinstance(layout, GuessedLayout):
             return text
         if not isinstance(text, str):
@@ -141,16 +143,16 @@ class GuessingReader(RecordReader):
             value = None if value in _PLACEHOLDERS else repaired_text(value, role, MAX_NAME_CHARACTERS)
         elif role == "lang" and "lang" not in record:
             return _language_code(checked_name(value, role))
-        return super()._name(role, value, record)
+        return checked_name(value, role) if isinstance(value, str) else super()._name(role, value, record)
 
     def _edit_time(self, value: Any, record: Record) -> int:
         return 0 if is_no_value(value) else super()._edit_time(value, record)
 
     def _time(self, value: Any, record: Record, layout: Layout) -> int | None:
-        if not isinstance(layout, GuessedLayout) or layout.time is None:
-            return super()._time(value, record, layout)
         if is_no_value(value):
             return None
+        if not isinstance(layout, GuessedLayout) or layout.time is None:
+            return super()._time(value, record, layout)
         moment = layout.time.read(value, record)
         return moment if "created_at" not in layout.guessed or is_credible(moment, value) else None
 

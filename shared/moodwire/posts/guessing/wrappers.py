@@ -36,11 +36,11 @@ class Unwrapper:
 
     def __call__(self, record: Any, *, is_whole_file: bool = False) -> Sequence[Any]:
         """The records inside, none for a notice, or else the record itself."""
+        if isinstance(record, dict) and isinstance(record.get("text"), str) and "action" not in record:
+            return (record,)
         if isinstance(record, list):
             return [inner for item in record for inner in (self(item) if isinstance(item, dict) else [item])]
         if not isinstance(record, dict) or isinstance(record, Cells):
-            return (record,)
-        if isinstance(record.get("text"), str) and "action" not in record:
             return (record,)
         if is_whole_file and self.is_post(record) and "text" not in record and not self._reader.is_final(record):
             # Such as {"message": "ok", "comments": [...]}. With an id, it is a post with its replies.
