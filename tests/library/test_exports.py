@@ -171,7 +171,7 @@ def test_a_parents_id_does_not_merge_its_comments(tmp_path):
     assert [post.id for post in read(tmp_path, "a.csv", f"post_id,text\n7,{GOOD}\n7,{BAD}\n")] == [None, None]
 
 
-@pytest.mark.parametrize(("written", "code"), [("Spanish", "es"), ("pt-BR", "pt-BR"), ("Python", None), ("Go", None)])
+@pytest.mark.parametrize(("written", "code"), [("Spanish", "es"), ("pt-BR", "pt"), ("Python", None), ("Go", None)])
 def test_a_language_column_counts_only_if_it_names_a_language(tmp_path, written, code):
     assert read(tmp_path, "a.csv", f"text,language\nx,{written}\n")[0].lang == code
 

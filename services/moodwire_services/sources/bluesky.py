@@ -17,7 +17,7 @@ from moodwire.posts.platforms import bluesky
 from moodwire.posts.platforms.plain import first
 from moodwire.posts.post import Event, Post, Refusal
 from moodwire.posts.records import RecordReader
-from moodwire.text.language import declared_language
+from moodwire.text.language_tags import tagged_language
 from moodwire.text.search import any_phrase, fingerprints
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Jetstream:
         self._url, self._cursor = url, cursor
         self._is_v2 = urlsplit(url).path.rstrip("/").endswith(_V2_METHOD)
         self._keywords = any_phrase(keywords) if keywords else None
-        self._languages = None if "all" in languages else {None, *map(declared_language, languages)}
+        self._languages = None if "all" in languages else {None, *map(tagged_language, languages)}
         self._reader = RecordReader()
 
     def __iter__(self) -> Iterator[tuple[Event, int | None]]:
@@ -120,7 +120,7 @@ class Jetstream:
                     yield event, self._cursor
 
     def _wanted(self, post: Post) -> bool:
-        in_language = self._languages is None or declared_language(post.lang) in self._languages
+        in_language = self._languages is None or tagged_language(post.lang or "") in self._languages
         return in_language and (self._keywords is None or self._keywords.matches(*fingerprints([post.text])))
 
 

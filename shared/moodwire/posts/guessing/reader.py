@@ -2,10 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
-
-import pycld2
 
 from moodwire.errors import AmbiguousInput, InvalidInput
 from moodwire.posts.fields import checked_name, repaired_text
@@ -17,10 +14,12 @@ from moodwire.posts.platforms.plain import Plain, Record, first
 from moodwire.posts.post import MAX_NAME_CHARACTERS, Refusal
 from moodwire.posts.records import MOST_FIELDS, RecordReader
 from moodwire.posts.times import is_credible
+from moodwire.text.language_tags import tagged_language
 from moodwire.text.repair import has_backslash_escapes, undo_backslash_escapes
 
 _MOST_LAYOUTS = 1_000
 _OWN_NAMES = frozenset(USUAL_NAMES)
+_PROGRAMMING_LANGUAGES = ("go", "js", "py", "ts", "vb")
 _PLACEHOLDERS = ("[deleted]", "[removed]")
 _ROUNDED_ID = re.compile(r"\d[.,]?\d*[eE]\+\d+")
 # As a spreadsheet is kept from rounding an id, and as pandas writes whole numbers in a column that has a gap.
@@ -204,12 +203,6 @@ def _id_in_cell(value: Any) -> Any:
 
 
 def _language_code(written: str | None) -> str | None:
-    """From a language's name or tag. None for the rest, such as Python."""
-    name = (written or "").lower()
-    codes = _language_codes()
-    return codes.get(name) or (written if re.split("[-_]", name)[0] in codes.values() else None)
-
-
-@cache
-def _language_codes() -> dict[str, str]:
-    return {name.lower(): code for name, code in pycld2.LANGUAGES} | {"hebrew": "he", "iw": "he"}
+    """From a language's name or tag. None for the rest, such as Python or SQL."""
+    code = tagged_language(written) if written else None
+    return code if code and len(code) == 2 and code not in _PROGRAMMING_LANGUAGES else None
