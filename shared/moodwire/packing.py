@@ -22,6 +22,10 @@ def pack(version: int, header: object, arrays: Mapping[str, NDArray[Any]]) -> by
     return _PREFIX.pack(version, len(document)) + document + save(contiguous)
 
 
+def version_of(content: bytes) -> int:
+    return int.from_bytes(content[:4], "little")
+
+
 def unpack(version: int, content: bytes) -> tuple[Any, dict[str, NDArray[Any]]]:
     try:
         found, length = _PREFIX.unpack_from(content)

@@ -21,6 +21,15 @@ def terms_in(router, terms, post):
         ("U.S.", "back in the U.S. now", "come with us"),
         ("Yahoo!", "yahoo mail is down", "yahoos"),
         ("Coca-Cola", "a cocacola please", "cola"),
+        ("Pokémon", "my pokemon cards", "poke mon"),
+        ("Loreal", "I like L'Oréal", "I like Oreal"),
+        ("مصر", "الطقس جميل بمصر", "هو مصري"),
+        ("الأهلي", "مبروك للاهلى", "اشتقت إلى أهلي"),
+        ("آيفون", "اشتريت الجهاز وبالايفون مشكلة", "اشتريت سيفون"),
+        ("طيران ناس", "شكرا لطيران ناس", "ناس في الطيران"),
+        ("#مصر", "صباح الخير #مصر", "صباح الخير بمصر"),
+        ("Apple", "Apples Preise sind wirklich zu hoch", "Apples are my favourite fruit"),
+        ("Deutsche Bahn", "Deutsche Bahns neue App ist nicht gut", "die deutsche Autobahn ist nicht gut"),
     ],
 )
 def test_a_term_matches_its_own_spelling_only(router, term, mention, look_alike):

@@ -43,7 +43,8 @@ class Featurizer:
         )
         for route in routing.routes:
             texts = [posts[post].text for post in route.posts]
-            mentions = watchlist.mentions(texts, route.words)
+            languages = [routing.languages[post] for post in route.posts] if watchlist.terms else None
+            mentions = watchlist.mentions(texts, route.words, languages)
             _note_watch_terms(features, route, texts, mentions, watchlist)
             self._note_topics(features, route)
             features.readings[route.model.card.fingerprint] = _readings(features, route, texts, mentions)

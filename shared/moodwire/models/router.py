@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from moodwire.models.effort import Effort
 from moodwire.models.interface import Model
 from moodwire.posts.post import Post
 from moodwire.posts.result import SkipReason
+from moodwire.text.groups import LanguageGroup
 from moodwire.text.language import LanguageDetector
 from moodwire.text.words import Words
 
@@ -67,6 +68,16 @@ class Router:
     def card_for(self, language: str | None) -> Card:
         """The model that reads this language, or else the first."""
         return self._by_language.get(language, self.cards[0])
+
+    def grouped(self, texts: Iterable[str], languages: Iterable[str | None]) -> list[LanguageGroup]:
+        """Texts whose languages are known already, each with its own language's lexicon."""
+        groups: dict[str | None, LanguageGroup] = {}
+        for place, (text, language) in enumerate(zip(texts, languages, strict=True)):
+            if language not in groups:
+                groups[language] = LanguageGroup(language, self.model(self.card_for(language).fingerprint).lexicon)
+            groups[language].texts.append(text)
+            groups[language].places.append(place)
+        return list(groups.values())
 
     def route(self, posts: Sequence[Post]) -> Routing:
         words = self.first.lexicon.words([post.text for post in posts])

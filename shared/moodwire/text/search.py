@@ -16,15 +16,20 @@ from moodwire.errors import InvalidInput
 from moodwire.kernels import Kernel
 from moodwire.text.characters import fold
 from moodwire.text.cleaning import plain_cleaner
+from moodwire.text.lines import next_line
 from moodwire.text.scanner import CASHTAG, HANDLE, HASHTAG
+from moodwire.text.word_rows import word_end
 from moodwire.text.word_table import extend
 
 MOST_QUERY_TERMS = 20
 
 _QUERY_TERM = re.compile(r'(?P<minus>-)?(?:"(?P<phrase>[^"]*)"|(?P<word>[^\s"]+))')
-_SENTENCE_MARKS = ",.;:!?"
+_OPENING_MARKS = "¿¡"
+_CLOSING_MARKS = ",.;:!?،؛؟"
 _BRACKETED_WORD = re.compile(r"\([\w#@$]|\w\)")
-_BLANK, _NEWLINE, _LETTER_A, _DIGIT_0 = map(ord, " \na0")
+_BLANK, _LETTER_A, _DIGIT_0 = map(ord, " a0")
+_ALEF, _LAM, _WAW, _FEH, _BEH, _KAF = map(ord, "الوفبك")
+_SHORTEST_ARABIC_STEM = 3
 _FINGERPRINT_LENGTH = 8  # five bits a character
 
 
@@ -95,7 +100,7 @@ def _all_of(terms: Sequence[re.Match[str]]) -> AllOf:
 
 
 def _without_sentence_marks(word: str) -> str:
-    bare = word.rstrip(_SENTENCE_MARKS)
+    bare = word.lstrip(_OPENING_MARKS).rstrip(_CLOSING_MARKS)
     return bare if bare[-1:].isalnum() else word
 
 
@@ -123,6 +128,39 @@ def _put_fingerprint(key: int, out: Any, size: int) -> int:
     return size + _FINGERPRINT_LENGTH + 1
 
 
+def _arabic_prefix_end(lines: Any, at: int, end: int) -> int:
+    """Past an article, conjunction or preposition that may be attached to the word here; else `at`.
+
+    Each is fingerprinted as a word, in posts and queries alike, so مصر finds بمصر. Nothing says whether the ب of بيروت
+    is one, and nothing need: the query is cut in the same place.
+    """
+    letter = lines[at]
+    if letter == _ALEF and lines[at + 1] == _LAM:
+        stop = at + 2
+    elif letter == _WAW or letter == _FEH or letter == _BEH or letter == _KAF or letter == _LAM:
+        stop = at + 1
+    else:
+        return at
+    return stop if end - stop >= _SHORTEST_ARABIC_STEM else at
+
+
+def _put_key(lines: Any, at: int, end: int, out: Any, size: int) -> int:
+    prefix_end = _arabic_prefix_end(lines, at, end)
+    while prefix_end > at:
+        size = _put_fingerprint(extend(0, lines[prefix_end - 1]), out, size)  # ال is as ل: it loses its ا in لل
+        at = prefix_end
+        prefix_end = _arabic_prefix_end(lines, at, end)
+    key = 0
+    for place in range(at, end):
+        if _is_written_without_spaces(lines[place]):
+            size = _put_fingerprint(key, out, size)
+            size = _put_fingerprint(extend(0, lines[place]), out, size)
+            key = 0
+        else:
+            key = extend(key, lines[place])
+    return _put_fingerprint(key, out, size)
+
+
 @Kernel
 def _put_fingerprints(lines: Any, line_offsets: Any, out: Any, offsets: Any) -> int:
     size = 0
@@ -135,19 +173,8 @@ def _put_fingerprints(lines: Any, line_offsets: Any, out: Any, offsets: Any) -> 
             # A tag's sign comes first, on its own: `fail` finds #fail, and `#fail` finds nothing else.
             if kind == HASHTAG or kind == HANDLE or kind == CASHTAG:
                 size = _put_fingerprint(extend(0, kind), out, size)
-            key = 0
-            at += 1
-            while lines[at] != _BLANK:
-                if _is_written_without_spaces(lines[at]):
-                    size = _put_fingerprint(key, out, size)
-                    size = _put_fingerprint(extend(0, lines[at]), out, size)
-                    key = 0
-                else:
-                    key = extend(key, lines[at])
-                at += 1
-            size = _put_fingerprint(key, out, size)
-            while lines[at] != _NEWLINE:
-                at += 1
-            at += 1
+            key_end = word_end(lines, at + 1)
+            size = _put_key(lines, at + 1, key_end, out, size)
+            at = next_line(lines, key_end)
         offsets[text + 1] = size
     return size

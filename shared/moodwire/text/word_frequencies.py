@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from moodwire.arrays import Ints, offsets_of
 from moodwire.kernels import Kernel
 from moodwire.packing import pack, unpack
+from moodwire.text.lines import next_line
 from moodwire.text.scanner import HASHTAG, WORD
 from moodwire.text.word_rows import word_end
 from moodwire.text.word_table import key_of, keys_of, short_hash
@@ -26,7 +27,6 @@ _UNKNOWN_SHARE = 1e-7  # what a word outside a language's list is taken to have
 # A word's bucket is the top of its hash. An entry is the rest of the hash, a byte of language and a byte of likelihood.
 _BUCKET_SHIFT = 15
 _REST_OF_HASH = 2**_BUCKET_SHIFT - 1
-_NEWLINE = ord("\n")
 _FIRST_SYLLABLE = 0x3040  # from kana on, a character says as much as two letters
 
 
@@ -104,12 +104,6 @@ def _add_word(word_hash: int, table: Any, likelihoods: Any, row: int) -> None:
             likelihoods[row + (entry >> 8 & 0xFF)] += entry & 0xFF
 
 
-def _next_line(lines: Any, at: int) -> int:
-    while lines[at] != _NEWLINE:
-        at += 1
-    return at + 1
-
-
 @Kernel
 def _tally(lines: Any, starts: Any, ends: Any, table: Any, likelihoods: Any, letters: Any, word_counts: Any) -> int:
     for text in range(len(starts)):
@@ -125,12 +119,12 @@ def _tally(lines: Any, starts: Any, ends: Any, table: Any, likelihoods: Any, let
                     _add_word(short_hash(key), table, likelihoods, row)
                     word_counts[text] += 1
                 previous_key = key
-            at = _next_line(lines, key_end)
+            at = next_line(lines, key_end)
 
         at = starts[text]
         while at < ends[text] and not word_counts[text]:
             key_end = word_end(lines, at + 1)
             if lines[at] == HASHTAG and key_end > at + 1:
                 _count_letters(lines, at + 1, key_end, letters, text * SCRIPTS)
-            at = _next_line(lines, key_end)
+            at = next_line(lines, key_end)
     return 0

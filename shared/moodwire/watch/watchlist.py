@@ -8,13 +8,15 @@ import numpy as np
 import orjson
 
 from moodwire.errors import InvalidInput
-from moodwire.text.cleaning import Unit
+from moodwire.text.cleaning import Kind, Unit
 from moodwire.text.names import Name, parse_name
 from moodwire.text.word_table import word_hash
 from moodwire.text.words import UNIT, Words
 from moodwire.watch.terms import WatchTerm, target_key
 
 Mentions = dict[str, list[int]]  # a text's terms by name, in order of mention, each with the units that spell it
+
+_SHORTEST_WITH_A_GENITIVE = 4  # Eis is not Ei's
 
 
 class Watchlist:
@@ -28,15 +30,27 @@ class Watchlist:
             for name in map(_checked_name, (term.name, *term.spellings)):
                 for key in name.first_keys:
                     self._by_first_key[key].append((term, name))
-        self._first_hashes = np.array([word_hash(key) for key in self._by_first_key], np.uint32)
+        # German's genitive has no apostrophe: "Apples Preise".
+        last_keys = {name.keys[-1] for named in self._by_first_key.values() for _, name in named}
+        declinable = [key for key in last_keys if len(key) >= _SHORTEST_WITH_A_GENITIVE and f"{key}s" not in last_keys]
+        self._genitives = {f"{key}s": key for key in declinable}
+        self._first_hashes = np.array([word_hash(key) for key in (*self._by_first_key, *self._genitives)], np.uint32)
 
-    def mentions(self, texts: Sequence[str], words: Words) -> dict[int, Mentions]:
-        """For each text that has any."""
+    def mentions(
+        self, texts: Sequence[str], words: Words, languages: Sequence[str | None] | None = None
+    ) -> dict[int, Mentions]:
+        """For each text that has any. Without their `languages`, no text is taken to be German."""
         if not self.terms:
             return {}
         may_start_a_name = np.isin(words.table[:, UNIT], self._first_hashes)
-        candidates = np.unique(words.owners[may_start_a_name]).tolist()
-        return {index: found for index in candidates if (found := self._find(texts[index], words.units(index)))}
+        mentions = {}
+        for index in np.unique(words.owners[may_start_a_name]).tolist():
+            units = words.units(index)
+            if languages and languages[index] == "de":
+                units = list(map(self._without_genitive, units))
+            if found := self._find(texts[index], units):
+                mentions[index] = found
+        return mentions
 
     def has_exclusions(self, target: str) -> bool:
         return target_key(target) in self._exclusions
@@ -44,6 +58,10 @@ class Watchlist:
     def excludes(self, target: str, text: str, units: Sequence[Unit]) -> bool:
         """Whether the target is a watch term, and the text has one of its exclusions."""
         return any(name.exact(text, units) for name in self._exclusions.get(target_key(target), ()))
+
+    def _without_genitive(self, unit: Unit) -> Unit:
+        is_genitive = unit.key in self._genitives and unit.kind is Kind.WORD
+        return unit._replace(key=self._genitives[unit.key]) if is_genitive else unit
 
     def _find(self, text: str, units: Sequence[Unit]) -> Mentions:
         found: Mentions = {}
