@@ -8,11 +8,23 @@ if TYPE_CHECKING:
     from moodwire.detection import Detection
     from moodwire.errors import InvalidInput
     from moodwire.files.reading import read_file
+    from moodwire.learning.teaching import teach
     from moodwire.posts.post import Post
     from moodwire.posts.result import Result, Verdict
     from moodwire.watch.terms import WatchTerm
 
-__all__ = ["Analyzer", "Detection", "InvalidInput", "Post", "Result", "Verdict", "WatchTerm", "load", "read_file"]
+__all__ = [
+    "Analyzer",
+    "Detection",
+    "InvalidInput",
+    "Post",
+    "Result",
+    "Verdict",
+    "WatchTerm",
+    "load",
+    "read_file",
+    "teach",
+]
 
 # Imported on first use, so that a command that scores nothing starts at once.
 _HOMES = {
@@ -25,6 +37,7 @@ _HOMES = {
     "WatchTerm": "watch.terms",
     "load": "analyzer",
     "read_file": "files.reading",
+    "teach": "learning.teaching",
 }
 
 

@@ -54,9 +54,10 @@ def test_slang_is_learnt_when_the_corrected_posts_are_the_whole_stream(analyzer)
     assert set(verdicts(analyzer, UNSEEN_SLANG)) == {POSITIVE}
 
 
-def test_a_glossary_is_learnt_beside_a_stream(analyzer):
+@pytest.mark.parametrize("stream", [(), STREAM], ids=["no stream", "a stream"])
+def test_a_glossary_is_learnt(analyzer, stream):
     words = "vrell snorvy plimful drazzy quolt".split()
-    teach(analyzer, [one for word in words for one in slang(POSITIVE, word)], stream=STREAM)
+    teach(analyzer, [one for word in words for one in slang(POSITIVE, word)], stream=stream)
     assert set(verdicts(analyzer, [f"the concert was {word}" for word in words])) == {POSITIVE}
 
 

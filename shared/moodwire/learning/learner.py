@@ -37,7 +37,9 @@ class HeadLearner:
     and the words that corrections teach on top of both.
     """
 
-    def __init__(self, model: Model, rule: Rule = RULE) -> None:
+    def __init__(self, model: Model, rule: Rule = RULE, *, shuffles: bool = False) -> None:
+        """`shuffles` is for a file, which may be sorted by label or subject and is a fair sample only as a whole."""
+        self._shuffles = shuffles
         self._model = model
         self._rule = rule
         nothing = read_examples(model, [], [])
@@ -69,6 +71,8 @@ class HeadLearner:
         self._batches = [examples]
         labels = np.array(self._labels, np.int64)
         fair_rows = np.flatnonzero(self._fair)
+        if self._shuffles:
+            np.random.default_rng(0).shuffle(fair_rows)
         if self._fair_fit is None or len(self._fair_fit.trusted) != len(fair_rows):
             self._fair_fit = self._fit_fair_labels(examples[fair_rows], labels[fair_rows])
         trusted_rows = fair_rows[self._fair_fit.trusted]
