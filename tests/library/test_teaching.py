@@ -115,7 +115,7 @@ def test_a_glossary_needs_no_flag(tmp_path):
 @pytest.mark.parametrize(
     ("marks", "is_fair"),
     [
-        ({"review": "FALSE"}, False),
+        ({"Review": "FALSE"}, False),
         ({"review": "TRUE"}, True),
         ({"review": "TRUE", "fair": "FALSE"}, False),
         ({"review": "3"}, True),

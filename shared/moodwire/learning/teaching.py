@@ -103,7 +103,8 @@ def _as_labels(labelled: Sequence[tuple[Post, int]], hand_picked: bool) -> list[
 
 
 def _fairness_mark(post: Post) -> bool | None:
-    spellings = (str((post.meta or {}).get(field)).strip().lower() for field in _FAIRNESS_FIELDS)
+    cells = {name.strip().lower(): value for name, value in (post.meta or {}).items()}
+    spellings = (str(cells.get(field)).strip().lower() for field in _FAIRNESS_FIELDS)
     return next((_TRUTH_VALUES[spelling] for spelling in spellings if spelling in _TRUTH_VALUES), None)
 
 
