@@ -15,6 +15,11 @@ _COMMON_SHARE = 0.02  # an n-gram in this share of the training posts learns at 
 _DENSE_CEILING = 0.015
 
 
+def rate_ceilings(ngram_shares: Floats, dense_width: int) -> Floats:
+    """For these n-grams, then the dense features. The more posts a feature touches, the smaller its steps."""
+    return np.append(_RARE_CEILING / (1 + ngram_shares / _COMMON_SHARE), np.full(dense_width, _DENSE_CEILING))
+
+
 def learn_fair_labels(examples: Examples, labels: Ints, ngram_shares: Floats, rule: Rule) -> tuple[Weights, Ints]:
     """What to add to the examples' logits, and the verdict that each had just before it was first learnt.
 
@@ -30,8 +35,7 @@ def learn_fair_labels(examples: Examples, labels: Ints, ngram_shares: Floats, ru
     ngrams = examples.ngrams[:, buckets]
     # Uncentred, every dense feature would act as a bias too, and the steps would be mostly noise.
     centre = np.append(examples.dense[:, :-1].mean(0), 0)
-    ngram_ceilings = _RARE_CEILING / (1 + ngram_shares[buckets] / _COMMON_SHARE)
-    ftrl = Ftrl(np.append(ngram_ceilings, np.full(len(centre), _DENSE_CEILING)), len(CLASSES), rule)
+    ftrl = Ftrl(rate_ceilings(ngram_shares[buckets], len(centre)), len(CLASSES), rule)
 
     def learn(rows: Ints) -> Floats:
         features = hstack([ngrams[rows], csr_array(examples.dense[rows] - centre)], format="csr")
