@@ -50,9 +50,18 @@ def test_a_clear_text_beats_its_tag(detect, tag):
     assert detect(SENTENCES["en"], SENTENCES["fr"], SENTENCES["ar"], tag=tag) == ["en", "fr", "ar"]
 
 
-@pytest.mark.parametrize("tag", ["en", "es", "pt", "nl", "ja"])
+@pytest.mark.parametrize("tag", ["en", "es", "pt", "ar", "nl", "ja"])
 def test_a_tag_decides_where_the_text_does_not(detect, tag):
     assert detect("ok", "😍", "Netflix!!", tag=tag) == [tag] * 3
+
+
+@pytest.mark.parametrize("tag", ["hi", "ur"])
+def test_a_romanised_post_keeps_its_tag(detect, tag):
+    assert detect("ye phone to bahut hi bekaar hai", tag=tag) == [tag]
+
+
+def test_a_few_latin_words_are_not_chinese_whatever_the_tag(detect):
+    assert detect("very good food", "iPhone Pro Max 很好用", "OK", tag="zh") == ["en", "zh", "zh"]
 
 
 def test_a_tag_tells_galician_from_its_kin(detect):
@@ -74,7 +83,7 @@ def test_a_name_does_not_make_a_post_foreign(detect, text):
 @pytest.mark.parametrize(
     ("text", "language"),
     [
-        ("今日はとても楽しかったです", "ja"), ("这个手机很好用", "zh"), ("Это ужасный сервис", "ru"), ("อาหารอร่อยมาก", "th"),
+        ("今日はとても楽しかったです", "ja"), ("分量比较足", "zh"), ("정말 좋아요", "ko"), ("Это ужасный сервис", "ru"), ("อาหารอร่อยมาก", "th"),
         ("यह फिल्म बहुत अच्छी है", "hi"), ("השירות היה נורא", "he"), ("این خیلی بد است", "fa"), ("یہ بہت برا ہے", "ur"),
         ("Mtandao wenu umekuwa mbovu wiki nzima", "sw"), ("#الجزائر_اليوم", "ar"),
     ],

@@ -9,10 +9,10 @@ import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from gcld3 import NNetLanguageIdentifier
 
 from moodwire.arrays import Ints
 from moodwire.posts.post import Post
+from moodwire.text.language_by_letters import LetterGuesser
 from moodwire.text.language_tags import tagged_language
 from moodwire.text.word_frequencies import ARABIC, LATIN, OTHER_SCRIPT, SCRIPTS, STEPS_A_NAT, Tally, WordFrequencies
 from moodwire.text.words import UNREADABLE, Words
@@ -27,20 +27,14 @@ _NAME_LIKELIHOOD = 4  # what "Los Angeles" or "Real Madrid" may add to a languag
 _STRANGE_LIKELIHOOD = 4
 _FLUENT_LIKELIHOOD = 6.5
 _LEAST_WORDS = 4  # for either
-
-# CLD3 is sure of itself on any scrap, so its answer is clear only for this many letters too.
-_CLEAR_PROBABILITY = 0.99
-_CLEAR_LETTERS = 12
-_CLD3_BYTES = 700
-_MOST_CHARACTERS = 2000  # that are searched for a name, or prepared for CLD3
+_LEAST_LATIN_WORDS = 3  # that put a text outside a language which is seldom written so
 
 _IN_ARABIC_LETTERS = ("ar", "fa", "ur", "ps", "sd", "ug", "ku", "ckb")
+_SELDOM_ROMANISED = ("zh", "ja", "ko", "th", "ru", "uk", "he", "ar")  # unlike Hindi or Urdu
 # Languages outside the table, each with those in it that it passes for. Only a tag tells them apart.
 _KIN = {"gl": ("es", "pt"), "ast": ("es",), "oc": ("ca", "fr"), "lb": ("de",), "af": ("nl",), "ms": ("id",)}
 _RULED_OUT = -(2**30)
 _NAME = re.compile(r"\b[A-ZÀ-Þ][a-zß-ÿ]+ (?:[a-z]{2,3} )?[A-ZÀ-Þ][a-zß-ÿ]")
-_NOT_PROSE = re.compile(r"https?://\S+|[@#$]\w+", re.ASCII)
-_LATIN_LETTERS = re.compile("[A-Za-z\u00c0-\u024f]+")
 
 
 class LanguageDetector:
@@ -51,7 +45,7 @@ class LanguageDetector:
         self._frequencies = WordFrequencies.read()
         self._columns = {language: column for column, language in enumerate(self._frequencies.languages)}
         self._priors = _priors(self._frequencies.languages, home, readable)
-        self._cld3 = NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=_CLD3_BYTES)
+        self._letters = LetterGuesser()
 
     def languages(self, posts: Sequence[Post], words: Words) -> list[str | None]:
         """For each post, or None where it has nothing to read. `words` are by the home language's lexicon."""
@@ -82,25 +76,33 @@ class LanguageDetector:
         languages = self._likeliest(texts, tags, tally.likelihoods + self._priors[scripts])
 
         mean_likelihoods = tally.likelihoods.max(1) / (STEPS_A_NAT * np.maximum(tally.word_counts, 1))
-        is_long_enough = tally.word_counts >= _LEAST_WORDS
-        is_strange = is_long_enough & (mean_likelihoods < _STRANGE_LIKELIHOOD)
-        is_fluent = is_long_enough & (mean_likelihoods > _FLUENT_LIKELIHOOD)
-        for row, (script, strange) in enumerate(zip(scripts.tolist(), is_strange.tolist(), strict=True)):
+        facts = zip(scripts.tolist(), tally.word_counts.tolist(), mean_likelihoods.tolist(), strict=True)
+        for row, (script, word_count, mean_likelihood) in enumerate(facts):
             expected = tags[row] or self._home
-            is_in_table = expected in self._columns
             if script == OTHER_SCRIPT:
-                guess, is_clear = self._ask_cld3(_LATIN_LETTERS.sub(" ", texts[row][:_MOST_CHARACTERS]))
-                languages[row] = guess if is_clear or is_in_table else expected
-            elif not is_in_table:
-                # The table cannot speak for this language, so it must speak very well for another.
-                has_other_script = script == ARABIC and expected not in _IN_ARABIC_LETTERS
-                if languages[row] in _KIN.get(expected, ()) or not (is_fluent[row] or has_other_script):
+                guess = self._letters.guess_without_latin(texts[row], expected)
+                languages[row] = guess.language if guess.is_clear or expected in self._columns else expected
+            elif expected not in self._columns or (script == LATIN and expected in _IN_ARABIC_LETTERS):
+                # The table cannot speak for the expected language, so it must speak very well for another.
+                if script == ARABIC:
+                    is_clear = expected not in _IN_ARABIC_LETTERS
+                elif expected in _SELDOM_ROMANISED:
+                    is_clear = word_count >= _LEAST_LATIN_WORDS and not tally.letters[row, OTHER_SCRIPT]
+                else:
+                    is_clear = word_count >= _LEAST_WORDS and mean_likelihood > _FLUENT_LIKELIHOOD
+                if not is_clear or languages[row] in _KIN.get(expected, ()):
                     languages[row] = expected
-            elif strange and script == LATIN and expected in self._readable:
-                guess, is_clear = self._ask_cld3(texts[row])
-                if is_clear and guess not in self._readable:
-                    languages[row] = guess
+            elif mean_likelihood < _STRANGE_LIKELIHOOD and word_count >= _LEAST_WORDS and script == LATIN:
+                languages[row] = self._of_strange_words(texts[row], expected) or languages[row]
         return languages
+
+    def _of_strange_words(self, text: str, expected: str) -> str | None:
+        """The language of a text that the table hardly knows, if its letters clearly tell."""
+        if expected not in self._readable:
+            return None
+        guess = self._letters.guess(text)
+        table_knows_better = guess.language in self._columns and guess.language in self._readable
+        return guess.language if guess.is_clear and not table_knows_better else None
 
     def _likeliest(self, texts: Sequence[str], tags: Sequence[str | None], scores: Ints) -> list[str]:
         """Among the table's languages. `scores` has each text's log-odds for each, but for its tag."""
@@ -113,16 +115,9 @@ class LanguageDetector:
             home = self._columns[self._home]
             lead = scores.max(1) - scores[:, home]
             for row in ((lead > 0) & (lead < STEPS_A_NAT * _NAME_LIKELIHOOD)).nonzero()[0].tolist():
-                if not tags[row] and _NAME.search(texts[row][:_MOST_CHARACTERS]):
+                if not tags[row] and _NAME.search(texts[row]):
                     best[row] = home
         return [self._frequencies.languages[column] for column in best.tolist()]
-
-    def _ask_cld3(self, text: str) -> tuple[str, bool]:
-        """Its guess, and whether that is clear."""
-        prose = _NOT_PROSE.sub(" ", text[:_MOST_CHARACTERS]).encode(errors="replace")
-        answer = self._cld3.FindLanguage(prose)
-        is_clear = answer.probability >= _CLEAR_PROBABILITY and len(prose.replace(b" ", b"")) >= _CLEAR_LETTERS
-        return tagged_language(answer.language) or "und", is_clear
 
 
 def _priors(languages: Sequence[str], home: str, readable: Collection[str]) -> Ints:
