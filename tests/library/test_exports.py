@@ -92,6 +92,8 @@ def test_records_are_found_inside_a_wrapper(tmp_path, document):
         f"user_description,q7\nI make fine tea,{GOOD}\nI live in Leeds,{BAD}\n",
         f"content,rawContent\n{GOOD},{GOOD}\n{BAD},{BAD}\n",
         f"0,1\n4,{GOOD}\n0,{BAD}\n",
+        f"Kettles\nExported,Monday\n1,5,{GOOD}\n2,1,{BAD}\n",
+        f"sep=;\n1;5;{GOOD}\n2;1;{BAD}\n",
         f"positive;{GOOD}\nnegative;{BAD}\n",
         f"{GOOD}\n{BAD}\n",
         f"Feedback\n{GOOD}\n{BAD}\n",
@@ -191,7 +193,7 @@ def test_the_notes_say_which_column_served_for_what(tmp_path):
     list(source := PostFile(tmp_path / "a.csv"))
     assert source.notes() == [
         "text from 'Tweets', time from 'Day' and 'Time', no id (see --id-field)",
-        "1 row above the header left out",
+        "1 row above the table left out",
     ]
 
 

@@ -37,6 +37,10 @@ def test_a_quoted_cell_past_the_limit_stops_the_file(tmp_path):
         read(tmp_path, "a.csv", 'id,text\n1,"' + ("x" * MIB + "\n") * 9 + '"\n')
 
 
+def test_a_row_of_countless_cells_is_refused(tmp_path):
+    assert texts_or_lines(read(tmp_path, "a.csv", "id,text\n" + "," * 1_000_000 + "x\n2,after\n")) == [2, "after"]
+
+
 def test_quotes_that_never_close_do_not_take_quadratic_time(tmp_path):
     with pytest.raises(InvalidInput, match="quotes never close"):
         read(tmp_path, "a.csv", "id,text\n" + ("x" * 1000 + '","y\n') * 1000)

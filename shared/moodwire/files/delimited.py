@@ -10,16 +10,18 @@ from typing import IO
 from moodwire.errors import InvalidInput
 from moodwire.files import tables
 from moodwire.files.lines import MIB, Overlong, bounded_lines
-from moodwire.files.tables import HEADER_WITHIN, Row, Table
+from moodwire.files.tables import HEADER_WITHIN, Row, RowOrRefusal, Table
 from moodwire.posts.guessing.values import Kind
 from moodwire.posts.layout import Fields
 from moodwire.posts.post import Refusal
+from moodwire.posts.records import MOST_FIELDS
 
 LARGEST_ROW = 8 * MIB
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # with one column, nobody quotes their commas
 _FENCES = ("```", "```csv", "```tsv")  # round a table that was pasted from a chat
 _PADDING = re.compile(r'(?<!")" +(?=[\r\n]*$)')  # after a row's closing quote
+_LINE_LOOKED_AT = 200_000  # characters, in choosing the delimiter
 _EVEN_SHARE = 0.8
 _MOST_REREADINGS = 8  # times the file's own size
 
@@ -43,7 +45,7 @@ def is_table(head: Sequence[str], fields: Fields) -> bool:
 
 
 def _rows(head: Sequence[str], delimiter: str) -> list[Row]:
-    rows = _split((line[:MIB] for line in head), delimiter)
+    rows = _split((line[:_LINE_LOOKED_AT] for line in head), delimiter)
     return [(line, cells) for line, cells in rows if not isinstance(cells, Refusal) and tables.width(cells)]
 
 
@@ -66,8 +68,9 @@ def _delimiter_of_rows(head: Sequence[str]) -> str | None:
     widths = {}
     for delimiter in _DELIMITERS:
         rows = _rows(head, delimiter)
+        rows = rows[-max(len(rows) // 2, 2) :]  # any title is in the first half
         cells, count = Counter(len(cells) for _, cells in rows).most_common(1)[0] if rows else (0, 0)
-        if cells < 2 or count < _EVEN_SHARE * len(rows) - 1 or 2 * count <= len(rows):
+        if cells < 2 or count < _EVEN_SHARE * len(rows):
             continue
         is_punctuation = not any(re.search(rf"{re.escape(delimiter)}[^ ]", line) for line in head)
         if not is_punctuation or any(column.kind in tables.TYPED for column in tables.columns_of(rows)):
@@ -75,7 +78,7 @@ def _delimiter_of_rows(head: Sequence[str]) -> str | None:
     return max(widths, key=widths.__getitem__, default=None)
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row | tuple[int, Refusal]]:
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[RowOrRefusal]:
     """A quote that never closes properly is taken as text, so that it cannot swallow the rows after it."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LARGEST_ROW))  # the module has no limit for each reader
     feed = _Feed(lines)
@@ -85,12 +88,20 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row | tuple[int, Re
                 if isinstance(feed.taken[0], Overlong):
                     yield feed.number, Refusal("a row may be at most 8 MiB")
                 else:
-                    yield feed.number, row
+                    yield feed.number, _within_limit(row)
                 feed.end_row()
             return
         except csv.Error:
-            yield feed.number, feed.taken[0].rstrip("\r\n").split(delimiter)
+            yield feed.number, _within_limit(feed.taken[0].rstrip("\r\n").split(delimiter))
             feed.end_row_at_first_line()
+
+
+def _within_limit(cells: list[str]) -> Sequence[str] | Refusal:
+    if len(cells) <= MOST_FIELDS:
+        return cells
+    if any(islice(cells, MOST_FIELDS, None)):
+        return Refusal(f"the row has {len(cells):,} cells; the limit is {MOST_FIELDS:,}")
+    return cells[:MOST_FIELDS]
 
 
 class _Feed:

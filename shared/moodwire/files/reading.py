@@ -13,7 +13,7 @@ from moodwire.files.opening import FileOptions, OpenFile
 from moodwire.files.tables import HEADER_WITHIN
 from moodwire.posts.fields import json_size
 from moodwire.posts.guessing.reader import GuessingReader
-from moodwire.posts.guessing.wrappers import Unwrapper
+from moodwire.posts.guessing.wrappers import Unwrapper, is_plainly_a_post
 from moodwire.posts.layout import FLAGS, Cells, Fields, find_given
 from moodwire.posts.platforms.plain import Plain, Record
 from moodwire.posts.post import Event, Refusal
@@ -92,7 +92,7 @@ class PostFile:
             lacking = [role for role in ("id", "created_at") if role not in names and not self.fields.given(role)]
             notes.append(", ".join([*served, *(f"no {_PART_NAMES[role]} (see {FLAGS[role]})" for role in lacking)]))
         if count := file.table.title_rows:
-            notes.append(f"{count} {'row' if count == 1 else 'rows'} above the header left out")
+            notes.append(f"{count} {'row' if count == 1 else 'rows'} above the table left out")
         if not file.encoding.lower().startswith(("utf", "ascii")):
             notes.append(f"read as {file.encoding} (see --encoding)")
         return notes
@@ -119,6 +119,9 @@ class PostFile:
         first = list(islice(records, 2 if may_wait else 0))
         is_whole_file = len(first) == 1
         for line, record in chain(first, records):
+            if type(record) is Cells or (type(record) is dict and is_plainly_a_post(record)):
+                yield line, record
+                continue
             inside = unwrap(record, is_whole_file=is_whole_file)
             if not inside:
                 self.passed_over += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from moodwire.errors import AmbiguousInput, InvalidInput
@@ -14,6 +14,7 @@ from moodwire.posts.post import Refusal
 from moodwire.posts.records import MOST_FIELDS
 
 Row = tuple[int, Sequence[Any]]  # its line number, and its cells
+RowOrRefusal = tuple[int, Sequence[Any] | Refusal]
 
 HEADER_WITHIN = 40  # rows
 TYPED = (Kind.NUMBER, Kind.TIME, Kind.CLOCK)
@@ -57,13 +58,24 @@ def find_header(head: Sequence[Row], fields: Fields) -> int | None:
     for place in sorted(named[:2], key=lambda place: width(head[place][1]) < 2):
         if place == 0 or _likeness(head[place][1], columns_of(head[place + 1 :] or head[:place])) <= 0:
             return place
-    widths = sorted(width(cells) for _, cells in head)
-    usual_width = widths[len(widths) // 2]
+    usual_width = _usual_width(head)
     wide = [place for place, (_, cells) in enumerate(head) if width(cells) >= usual_width]
     for place in wide[:1]:
         if _is_unfamiliar_header(head[place][1], columns_of(head[place + 1 :])):
             return place
     return None
+
+
+def _usual_width(head: Sequence[Row]) -> int:
+    widths = sorted(width(cells) for _, cells in head[len(head) // 2 :])  # any title is in the first half
+    return widths[len(widths) // 2]
+
+
+def _title_lines(head: Sequence[Row]) -> set[int]:
+    """Of a table with no header: its first rows, while they are narrow and unlike the rest."""
+    widest_title, columns = min(_usual_width(head) - 1, 2), columns_of(head[len(head) // 2 :])
+    titles = takewhile(lambda row: width(row[1]) <= widest_title and _likeness(row[1], columns) <= 0, head)
+    return {line for line, _ in titles}
 
 
 def _likeness(cells: Sequence[Any], columns: Sequence[Column]) -> int:
@@ -110,7 +122,7 @@ def _posts_above(above: Sequence[Row], header: Row, below: Sequence[Row]) -> lis
     return [row for row in above if fits(row[1])]
 
 
-def read_table(rows: Iterable[Row | tuple[int, Refusal]], fields: Fields) -> Table:
+def read_table(rows: Iterable[RowOrRefusal], fields: Fields) -> Table:
     filled = (row for row in rows if isinstance(row[1], Refusal) or not all(map(is_blank, row[1])))
     first = list(islice(filled, HEADER_WITHIN))
     head = [(line, cells) for line, cells in first if not isinstance(cells, Refusal)]
@@ -118,9 +130,9 @@ def read_table(rows: Iterable[Row | tuple[int, Refusal]], fields: Fields) -> Tab
         return Table(iter(first))
     place = find_header(head, fields)
     header: Sequence[Any] = ()
-    left_out: set[int] = set()
     if place is None:
-        names = [""] * max(len(cells) for _, cells in head)
+        left_out = _title_lines(head)
+        names = [""] * max(len(cells) for line, cells in head if line not in left_out)
     else:
         header = head[place][1]
         names = ["" if cell is None else str(cell).strip() for cell in header]
@@ -150,7 +162,7 @@ def _keys(names: Sequence[str], fields: Fields) -> list[str]:
     return list(keys)
 
 
-def _records(rows: Iterator[Row | tuple[int, Refusal]], keys: Sequence[str], unnamed: Sequence[str]) -> Numbered:
+def _records(rows: Iterator[RowOrRefusal], keys: Sequence[str], unnamed: Sequence[str]) -> Numbered:
     for line, row in rows:
         if isinstance(row, Refusal):
             yield line, row

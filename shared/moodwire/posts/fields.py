@@ -7,7 +7,6 @@ import orjson
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.post import MAX_META_BYTES, MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
-from moodwire.text.repair import repair
 
 MAX_META_DEPTH = 100
 _JSON_TYPES = {
@@ -44,12 +43,6 @@ def checked_text(value: object, field: str = "text", limit: int = MAX_TEXT_CHARA
         except UnicodeEncodeError as error:
             raise InvalidInput(f"{field} has {_unencodable(value[error.start])} at character {error.start}") from None
     return value.replace("\0", "\ufffd")  # PostgreSQL cannot hold a NUL
-
-
-def repaired_text(value: object, field: str = "text", limit: int = MAX_TEXT_CHARACTERS) -> str:
-    if isinstance(value, str) and len(value) <= limit:
-        value = repair(value)
-    return checked_text(value, field, limit)
 
 
 def checked_name(value: object, field: str) -> str | None:

@@ -8,12 +8,13 @@ from typing import Any
 
 from moodwire.errors import AmbiguousInput, InvalidInput
 from moodwire.posts import platforms
-from moodwire.posts.fields import checked_meta, checked_name, parse_json, repaired_text, type_name, without_surrogates
+from moodwire.posts.fields import checked_meta, checked_name, checked_text, parse_json, type_name, without_surrogates
 from moodwire.posts.layout import HANDLE_NAMES, USUAL_NAMES, Cells, Fields, Layout, find_role, reach, unboxed
 from moodwire.posts.platforms.connect import UNCHANGED, DeletedRow, UpdatedRow, holds_change
 from moodwire.posts.platforms.plain import Plain, Record, first
-from moodwire.posts.post import AuthorDeletion, Deletion, Event, Post, Refusal
+from moodwire.posts.post import MAX_TEXT_CHARACTERS, AuthorDeletion, Deletion, Event, Post, Refusal
 from moodwire.posts.times import format_time, is_credible, parse_time
+from moodwire.text.repair import repair
 
 DEEPEST_ENVELOPE = 5
 MOST_FIELDS = 2_000
@@ -154,11 +155,14 @@ class RecordReader:
 
 
 def _new_post(written: object) -> Post:
-    text = repaired_text(written)
+    if isinstance(written, str) and len(written) <= MAX_TEXT_CHARACTERS:
+        text = checked_text(repair(written))
+    else:
+        text = checked_text(written)
     post = Post(text)
     if text != written:
         post.as_sent = without_surrogates(str(written))
-    if text.startswith("RT @") and (found := _RETWEET.match(text, 0, 64)):
+    if text[:4] == "RT @" and (found := _RETWEET.match(text, 0, 64)):
         post.repost_of = found[1]
     return post
 

@@ -41,7 +41,7 @@ _WINDOWS_PATH = re.compile(r"\b[A-Z]:\\[a-zA-Z]{2}|\\\\\w")
 
 def repair(text: str) -> str:
     """Repairing the result again changes nothing."""
-    has_markup = "&" in text or "<" in text or text.startswith(("b'", 'b"'))
+    has_markup = "&" in text or "<" in text or text[:2] in ("b'", 'b"')
     if not has_markup and (text.isascii() or not _SUSPECT.search(text)):
         return text
     for _ in range(_MOST_ROUNDS):

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from moodwire.errors import AmbiguousInput, InvalidInput
-from moodwire.posts.fields import checked_name, repaired_text
+from moodwire.posts.fields import checked_name
 from moodwire.posts.guessing import columns as find
 from moodwire.posts.guessing.dates import TimeColumns, time_column, time_columns
 from moodwire.posts.guessing.values import Column, is_no_value
 from moodwire.posts.layout import USUAL_NAMES, Cells, FieldPath, Fields, Layout, find_given, find_role, reach
 from moodwire.posts.platforms.plain import Plain, Record, first
-from moodwire.posts.post import MAX_NAME_CHARACTERS, Refusal
+from moodwire.posts.post import Refusal
 from moodwire.posts.records import MOST_FIELDS, RecordReader
-from moodwire.posts.times import is_credible
+from moodwire.posts.times import is_credible, parse_time
 from moodwire.text.language_tags import tagged_language
-from moodwire.text.repair import has_backslash_escapes, undo_backslash_escapes
+from moodwire.text.repair import has_backslash_escapes, repair, undo_backslash_escapes
 
 _MOST_LAYOUTS = 1_000
 _OWN_NAMES = frozenset(USUAL_NAMES)
@@ -50,7 +52,7 @@ class GuessingReader(RecordReader):
         self.first_layout: GuessedLayout | None = None
 
     def layout(self, record: Record) -> Layout:
-        if isinstance(record, Plain):
+        if type(record) is Plain:
             return super().layout(record)
         keys = tuple(record)
         if (layout := self._guessed_layouts.get(keys)) is None:
@@ -119,7 +121,8 @@ class GuessingReader(RecordReader):
         return super()._refusal(record, error)
 
     def _text(self, record: Record, layout: Layout) -> object:
-        text = super()._text(record, layout)
+        path = layout.paths["text"]
+        text = record[path[0]] if len(path) == 1 else reach(record, path)
         if not isinstance(layout, GuessedLayout):
             return text
         if not isinstance(text, str):
@@ -139,7 +142,7 @@ class GuessingReader(RecordReader):
             if role in ("id", "author_id"):
                 value = _id_in_cell(value)
         if role == "author" and isinstance(value, str):
-            value = None if value in _PLACEHOLDERS else repaired_text(value, role, MAX_NAME_CHARACTERS)
+            value = None if value in _PLACEHOLDERS else repair(value)
         elif role == "lang" and "lang" not in record:
             return _language_code(checked_name(value, role))
         return checked_name(value, role) if isinstance(value, str) else super()._name(role, value, record)
@@ -148,6 +151,8 @@ class GuessingReader(RecordReader):
         return 0 if is_no_value(value) else super()._edit_time(value, record)
 
     def _time(self, value: Any, record: Record, layout: Layout) -> int | None:
+        if type(value) is str and value[10:11] == "T" and value[-1] == "Z":  # no other column can add to this
+            return parse_time(value)
         if is_no_value(value):
             return None
         if not isinstance(layout, GuessedLayout) or layout.time is None:
@@ -195,6 +200,8 @@ def _id_in_cell(value: Any) -> Any:
     # An id that a spreadsheet has rounded would make many posts into one, so it counts as none.
     if isinstance(value, float):
         return None if abs(value) >= 2**53 else value
+    if isinstance(value, UUID | Decimal):
+        value = str(value)
     if not isinstance(value, str) or value.isdecimal():
         return value
     if guarded := _GUARDED_ID.fullmatch(value):

@@ -30,13 +30,17 @@ def is_aside(key: str) -> bool:
     return not _ASIDE_WORDS.isdisjoint(name_words(key))
 
 
+def is_plainly_a_post(record: Record) -> bool:
+    return type(record.get("text")) is str and "action" not in record
+
+
 class Unwrapper:
     def __init__(self, reader: RecordReader) -> None:
         self._reader, self._given = reader, reader.fields.text
 
     def __call__(self, record: Any, *, is_whole_file: bool = False) -> Sequence[Any]:
         """The records inside, none for a notice, or else the record itself."""
-        if isinstance(record, dict) and isinstance(record.get("text"), str) and "action" not in record:
+        if isinstance(record, dict) and is_plainly_a_post(record):
             return (record,)
         if isinstance(record, list):
             return [inner for item in record for inner in (self(item) if isinstance(item, dict) else [item])]
