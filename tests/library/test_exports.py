@@ -73,6 +73,7 @@ def test_a_dataframes_columns_are_found_as_a_files_are():
             }
         },
         {"rows": [{"id": post["id"], "q7": post["text"]} for post in POSTS]},
+        [{"post": {"id": post["id"], "record": {"text": post["text"]}}} for post in POSTS],
         [[POSTS[0]], [POSTS[1]]],
         pandas.DataFrame(POSTS).to_dict("list"),
         *(json.loads(pandas.DataFrame(POSTS).to_json(orient=orient)) for orient in ("index", "split", "table")),
@@ -91,6 +92,7 @@ def test_records_are_found_inside_a_wrapper(tmp_path, document):
         f"title,comments,body\nKettles,4,{GOOD}\nLids,2,{BAD}\n",
         f"user_description,q7\nI make fine tea,{GOOD}\nI live in Leeds,{BAD}\n",
         f"content,rawContent\n{GOOD},{GOOD}\n{BAD},{BAD}\n",
+        f"title,body\n{GOOD},\nLids,{BAD}\n",
         f"0,1\n4,{GOOD}\n0,{BAD}\n",
         f"Kettles\nExported,Monday\n1,5,{GOOD}\n2,1,{BAD}\n",
         f"sep=;\n1;5;{GOOD}\n2;1;{BAD}\n",
@@ -112,7 +114,7 @@ def test_a_post_that_is_a_columns_name_is_no_header(tmp_path):
 
 
 def test_a_table_with_no_header_is_told_from_lines_of_text(tmp_path):
-    assert [post.text for post in read(tmp_path, "a.txt", f"1\t{GOOD}\n2\t{BAD}\n")] == [GOOD, BAD]
+    assert [post.text for post in read(tmp_path, "a.txt", f"1\t{GOOD}\n2\t{BAD}\t\n")] == [GOOD, BAD]
 
 
 def test_a_number_names_a_column(tmp_path):
@@ -141,6 +143,7 @@ def test_an_ambiguity_names_the_flag_that_settles_it(tmp_path, content, flag):
     [
         ("when", WHEN),
         ("user_created,Posted On", f"2011-01-01,{WHEN}"),
+        ("Page Created,Post Created", f"2011-01-01,{WHEN}"),
         ("Date,Hour", "14/03/2026,10:15 AM"),
         ("date,time,timezone", "2026-03-14,11:15,Europe/Paris"),
         ("date,user_timezone", "2026-03-14 10:15,Europe/Paris"),

@@ -117,7 +117,7 @@ class _Registry(SchemaRegistryClient):
     def fetch(self, key: SchemaKey, form: str | None = None) -> Schema:
         schema: Schema = self.get_schema(key, fmt=form) if isinstance(key, int) else self.get_schema_by_guid(key, form)
         if schema.schema_str is None:
-            self.clear_caches()
+            self.clear_caches()  # type: ignore[no-untyped-call]
             raise Unavailable("--schema-registry answers, but not with a schema")
         return schema
 

@@ -69,7 +69,9 @@ def _delimiter_of_rows(head: Sequence[str]) -> str | None:
     for delimiter in _DELIMITERS:
         rows = _rows(head, delimiter)
         rows = rows[-max(len(rows) // 2, 2) :]  # any title is in the first half
-        cells, count = Counter(len(cells) for _, cells in rows).most_common(1)[0] if rows else (0, 0)
+        # Some rows may end in a spare delimiter, so each counts under both of its widths.
+        sizes = Counter(size for _, cells in rows for size in {len(cells), len(cells) - (cells[-1] == "")})
+        cells, count = max(sizes.items(), key=lambda size: (size[1], size[0]), default=(0, 0))
         if cells < 2 or count < _EVEN_SHARE * len(rows):
             continue
         is_punctuation = not any(re.search(rf"{re.escape(delimiter)}[^ ]", line) for line in head)

@@ -28,13 +28,18 @@ _PROSE_SHARE = 0.5
 
 _ID_NAMES = "idstr id tweetid commentid reviewid messageid postid statusid textid".split()
 _OTHER_ID_NAMES = frozenset("cid uuid guid uri".split())
-_POST_WORDS = frozenset("tweet post status message msg comment review document doc mention item note".split())
+_POST_WORDS = frozenset(
+    "tweet post status message msg comment review document doc mention item note object resource universal".split()
+)
 _LONG_ID = re.compile(r"[0-9]{9,20}")
 
 _AUTHOR_NAMES = """
     author authorusername authorhandle username screenname userscreenname userusername userhandle twitterhandle
     user handle authorname authordisplayname ownerusername reviewer reviewername from sender account
+    autor auteur autore usuario utilisateur utente benutzer
     """.split()
+_PERSON_WORDS = frozenset("author user sender from owner poster commenter reviewer profile".split())
+_NAMING_WORDS = frozenset("name screen display user username handle nick nickname by".split()) | _POST_WORDS
 _AUTHOR_ID_NAMES = "authorid useridstr userid fromid".split()
 _HANDLE = re.compile(r"@?[A-Za-z0-9_.]{1,30}")
 _UNNAMED = re.compile(r"column [0-9]+")
@@ -118,7 +123,7 @@ def _tells_posts_apart(column: Column, text: Column | None) -> bool:
 
 
 def author_column(columns: Sequence[Column], text: Column | None) -> Column | None:
-    if usual := named(_AUTHOR_NAMES, columns):
+    if usual := named(_AUTHOR_NAMES, columns) or list(filter(_is_named_like_an_author, columns)):
         return next((column for column in usual if column.values), usual[0])
     handles = [
         column
@@ -128,6 +133,10 @@ def author_column(columns: Sequence[Column], text: Column | None) -> Column | No
         and _holds_handles(column)
     ]
     return handles[0] if len(handles) == 1 else None
+
+
+def _is_named_like_an_author(column: Column) -> bool:
+    return column.mentions(_PERSON_WORDS) and (_PERSON_WORDS | _NAMING_WORDS).issuperset(column.words)
 
 
 def _holds_handles(column: Column) -> bool:

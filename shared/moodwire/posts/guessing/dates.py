@@ -15,10 +15,9 @@ from moodwire.posts.times import from_serial_day, is_credible, parse_time, parse
 _TIME_NAMES = """
     createdat tweetcreated timestamp datetime createdutc created postedat publishedat date time
     """.split()
-_WRITING_WORDS = frozenset("created creation create posted published publish sent tweet post comment review".split())
-_DATE_WORDS = _WRITING_WORDS - {"tweet", "post", "comment", "review"} | frozenset(
-    "date datetime timestamp day datum fecha data дата 日期 时间 发布时间".split()
-)
+_POST_WORDS = frozenset("tweet post comment review message".split())
+_WRITING_WORDS = frozenset("created creation create posted published publish sent".split())
+_DATE_WORDS = _WRITING_WORDS | frozenset("date datetime timestamp day datum fecha data дата 日期 时间 发布时间".split())
 _TIME_WORDS = _DATE_WORDS | {"time", "ts", "epoch", "unixtime", "utc", "at", "hour", "hora", "heure", "uhrzeit", "zeit"}
 # The time of something else: the account, a later change, the export, or another post.
 _OTHER_WORDS = frozenset(
@@ -87,6 +86,7 @@ def time_column(columns: Sequence[Column], *, is_table: bool) -> Column | None:
         return next((column for column in usual if column.kind is not Kind.CLOCK), None)
     candidates = (
         named(_TIME_NAMES, readable)[:1]
+        or [column for column in readable if column.mentions(_POST_WORDS)]
         or [column for column in readable if column.mentions(_WRITING_WORDS)]
         or [column for column in readable if column.mentions(_TIME_WORDS)]
         or readable

@@ -30,7 +30,8 @@ _GUARDED_ID = re.compile(r'=?"([^"]+)"|\'(\d+)|(\d+)\.0')
 
 class GuessedLayout(Layout):
     time: TimeColumns | None = None
-    title: str | None = None  # the field that opens the text, as on a forum
+    title: str | None = None  # on a forum, this field is all the text of a post with no body
+    joins_title = False  # and whether it opens the text of the others
     has_escapes = False
 
 
@@ -98,7 +99,8 @@ class GuessingReader(RecordReader):
             column = by_name[path[0]]
             column = Column(path[-1], [reach(cell, path[1:]) for cell in column.cells]) if path[1:] else column
             layout.time = time_columns(column, others, self.fields.day_first, is_table=is_table)
-        if text and text.plain_name == "selftext" and not self.fields.text:
+        if text and text.plain_name in ("selftext", "body") and not self.fields.text:
+            layout.joins_title = text.plain_name == "selftext"
             layout.title = next((column.name for column in find.named(("title",), others)), None)
         layout.has_escapes = bool(is_table and self._sample and text and _is_escaped(text))
         return layout
@@ -131,8 +133,11 @@ class GuessingReader(RecordReader):
             text = ""
         elif layout.has_escapes:
             text = undo_backslash_escapes(text)
-        if layout.title and isinstance(title := record[layout.title], str) and isinstance(text, str | None):
-            return f"{title}\n\n{text}" if text else title
+        if layout.title and isinstance(title := record[layout.title], str):
+            if text in ("", None):
+                return title
+            if layout.joins_title and isinstance(text, str):
+                return f"{title}\n\n{text}"
         return text
 
     def _name(self, role: str, value: Any, record: Record) -> str | None:

@@ -144,13 +144,11 @@ def _transposed(record: Record) -> list[Any] | None:
     if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
         return [Cells(zip(map(str, names), row, strict=False)) for row in rows]
     columns = list(record.values())
-    if not columns or (not any(map(is_text_name, record)) and len(columns) < 2):
+    if len(columns) < 2 and not any(map(is_text_name, record)):
         return None
     if _holds_columns(record):
         rows = zip(*columns, strict=True)
-    elif all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
-        if any(map(is_text_name, columns[0])):  # these are the rows themselves, each under its key
-            return None
+    elif _holds_indexed_columns(record):
         rows = ([column[index] for column in columns] for index in columns[0])
     else:
         return None
@@ -159,12 +157,25 @@ def _transposed(record: Record) -> list[Any] | None:
     return table if has_plain_column else None
 
 
+def _holds_indexed_columns(record: Record) -> bool:
+    index, *others = record.values()
+    if not isinstance(index, dict) or not all(
+        isinstance(other, dict) and other.keys() == index.keys() for other in others
+    ):
+        return False
+    # Under other keys than row numbers, these may be the rows themselves.
+    is_named = bool(others) and any(map(is_text_name, record)) and not any(map(is_text_name, index))
+    return is_named or all(str(key).isdecimal() for key in index)
+
+
 def _longest_list(record: Record, depth: int) -> list[Any] | None:
     """Where no name tells a post, its column may yet be found by content."""
     lists = []
     for key, value in record.items():
         if isinstance(value, dict) and depth < _DEEPEST and not is_aside(key):
             value = _longest_list(value, depth + 1)
-        if isinstance(value, list) and value and isinstance(value[0], dict) and not is_aside(key):
+        if not isinstance(value, list) or not value or is_aside(key):
+            continue
+        if isinstance(value[0], dict) or (isinstance(value[0], str) and is_text_name(key)):
             lists.append(value)
     return max(lists, key=len, default=None)
