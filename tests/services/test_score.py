@@ -25,6 +25,12 @@ def test_a_repaired_text_is_written_beside_the_users_own(tmp_path):
     assert row["lid_label"] == "negative"
 
 
+def test_a_common_handle_that_a_watch_term_misses_is_named():
+    lines = ["Southwest was great", *["@SouthwestAir lost my bag"] * 6]
+    done = run("score", "-", "--watch", "Southwest", stdin="\n".join(lines))
+    assert "misses @SouthwestAir in 6; to count those, give --watch 'Southwest=@SouthwestAir'" in done.stderr
+
+
 def test_parquet_to_parquet_keeps_its_types(tmp_path):
     table = pyarrow.table({"text": ["I love it", None], "stars": pyarrow.array([5, 1], pyarrow.int8())})
     pyarrow.parquet.write_table(table, tmp_path / "in.parquet")

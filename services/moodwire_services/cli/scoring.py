@@ -48,12 +48,15 @@ def score(
     from moodwire.files.writing import ResultFile, output_form
     from moodwire.models.router import Router
     from moodwire.posts.python_values import as_events
+    from moodwire_services.cli.spellings import SpellingAdvice
 
     if output:
         output_form(output)
         _unwind_on_signals()
     analyzer = Analyzer(Router.open(model or (), effort), watch or ())
     source = PostFile(file, reading.as_options())
+    terms = analyzer.featurizer.watchlist.terms
+    advice = SpellingAdvice(terms)
     if file.is_file() and file.stat().st_size > _LARGE_FILE:
         analyzer.warm_up()
     gc.freeze()
@@ -61,9 +64,9 @@ def score(
 
     with ExitStack() as stack:
         show = stack.enter_context(progress_bar("Scoring", wanted=bool(output) or not sys.stdout.isatty()))
-        terms = [term.name for term in analyzer.featurizer.watchlist.terms]
-        result_file = stack.enter_context(ResultFile(output, terms)) if output else None
-        events = _CountedEvents(source, result_file, show)
+        result_file = stack.enter_context(ResultFile(output, [term.name for term in terms])) if output else None
+        counted = _CountedEvents(source, result_file, show)
+        events = advice.noting(counted) if terms else counted
         batches: Iterable[Sequence[Outcome]]
         if detect_topics:
             from moodwire.detection import Detection
@@ -75,6 +78,7 @@ def score(
             cut_events = cut(as_events(events, topic) if topic else events, LARGE_BATCH)
             batches = analyzer.score_batches(cut_events, explain=explain)
         for batch in batches:
+            advice.add_results(batch)
             if result_file:
                 result_file.add_results(batch)
             else:
@@ -85,10 +89,12 @@ def score(
 
     if detect_topics:
         _print_topics(detection)
-    summary = events.refusals.summary(source)
-    if output or summary or not events.posts:
-        print(f"{events.posts:,} posts scored{summary}", file=sys.stderr)
-    if events.refusals.count and not events.posts:
+    for line in advice.lines():
+        print(line, file=sys.stderr)
+    summary = counted.refusals.summary(source)
+    if output or summary or not counted.posts:
+        print(f"{counted.posts:,} posts scored{summary}", file=sys.stderr)
+    if counted.refusals.count and not counted.posts:
         raise typer.Exit(1)
 
 

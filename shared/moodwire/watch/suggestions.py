@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from moodwire.text.names import Name, parse_name
@@ -11,6 +11,8 @@ from moodwire.watch.terms import WatchTerm
 _TAG = re.compile(r"(?<!\w)[@#$]\w{2,60}")
 _SHORTEST_STEM = 4
 _MOST_SUGGESTIONS = 8
+_LEAST_POSTS = 5
+_LEAST_SHARE = 0.1  # of the term's matches
 
 
 class Suggestion(NamedTuple):
@@ -33,6 +35,13 @@ def suggest_spellings(term: WatchTerm, unmatched_tags: Counter[str]) -> list[Sug
         if any(_resembles(key, name) for name in names):
             posts[commonest_spellings.setdefault(tag.lower(), tag)] += count
     return [Suggestion(spelling, count) for spelling, count in posts.most_common(_MOST_SUGGESTIONS)]
+
+
+def missed_spellings(term: WatchTerm, all_tags: Counter[str], matched_texts: Sequence[str]) -> list[Suggestion]:
+    """Only those that would add much to the term."""
+    least_posts = max(_LEAST_POSTS, _LEAST_SHARE * len(matched_texts))
+    suggestions = suggest_spellings(term, all_tags - count_tags(matched_texts))
+    return [suggestion for suggestion in suggestions if suggestion.posts >= least_posts]
 
 
 def _resembles(key: str, name: Name) -> bool:
