@@ -131,8 +131,9 @@ def test_one_post_a_line(tmp_path):
         ("a.jsonl.zst", b"\x28\xb5\x2f\xfd" + b"nonsense" * 9, "cannot be read"),
         ("a.xlsx", b"PK\3\4 nonsense", "not a workbook"),
         ("a.json", "[" * 100_000, "nested too deeply"),
+        ("a.json", '[{"text": "a", "n": ' + "1" * 5_000 + "}]", "number is too long"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "bytes",
+    ids=lambda value: value[:40] if isinstance(value, str) else "bytes",
 )
 def test_what_cannot_be_read_names_its_cause(tmp_path, name, content, cause):
     with pytest.raises(InvalidInput, match=cause):
@@ -157,6 +158,11 @@ def test_bad_rows_have_line_numbers_and_spare_the_rest(tmp_path):
     ]
     events = read(tmp_path, "a.jsonl", '{"text": "😀"}\n\n{oops\n'.encode() * 20 + b'{"text": "\xff"}\n')
     assert (events[0].text, events[1].line, events[-1].line) == ("😀", 3, 61)
+
+
+def test_a_bad_byte_in_a_json_array_spoils_one_record(tmp_path):
+    events = read(tmp_path, "a.json", b'[{"text": "a"}, {"text": "caf\xe9"}, {"text": "b"},]')
+    assert [type(event).__name__ for event in events] == ["Post", "Refusal", "Post"]
 
 
 def test_ids_that_a_spreadsheet_rounded_do_not_merge_posts(tmp_path):

@@ -42,6 +42,6 @@ class SpellingAdvice:
                 counts = ", ".join(f"{one.spelling} in {one.posts:,}" for one in missed)
                 spellings = [*term.spellings, *(one.spelling for one in missed), *(f"-{word}" for word in term.exclude)]
                 yield (
-                    f"{term.name} matches {len(matched):,} of the first {len(self._texts):,} posts, and misses {counts}; "
-                    f"to count those, give --watch '{term.name}={','.join(spellings)}'"
+                    f"{term.name} matches {len(matched):,} of the first {len(self._texts):,} posts, "
+                    f"and misses {counts}; to count those, give --watch '{term.name}={','.join(spellings)}'"
                 )

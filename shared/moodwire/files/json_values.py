@@ -19,6 +19,7 @@ COMMENTS = ("```", "//", "#")
 LARGEST_RECORD = 64 * MIB
 _LARGEST_WHOLE_WRAPPER = 8 * MIB
 _TOO_LARGE = "a JSON record may be at most 64 MiB"
+_BAD_BYTE = "it has a byte of another encoding (see --encoding)"
 _READ = 1 << 16
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _PAST_64_BITS = b"0" * 20
@@ -30,6 +31,7 @@ _LIBERTIES = (
     (re.compile(r",(?=[ \t]*\n\s{0,80}[\]}])|;(?<=\];)(?=[ \t]*\n)"), ""),
     (re.compile(r"""":(?<=[^\\\s:,\[{]":) ?(?:NaN|-?Infinity)\b"""), '":null'),
 )
+_LAST_COMMA = re.compile(r",(?= ?\]\s*\Z)")
 _SURROGATE_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
 _BEFORE_OBJECT = re.compile(r"(?=\{)")
 
@@ -78,18 +80,22 @@ def document_records(text: IO[str], holds_posts: Callable[[Sequence[Any]], bool]
             if event == "start_array":
                 for item in iter(events.__next__, _END_OF_ARRAY):
                     source.pending = 0
-                    yield source.line, _value(*item, events)
+                    yield source.line, source.checked(_value(*item, events))
             elif event != "start_map":
-                yield line, _value(event, value, events)
+                yield line, source.checked(_value(event, value, events))
             elif (record := (yield from _wrapper(events, source, holds_posts))) is not None:
-                yield line, record
+                yield line, source.checked(record)
             source.pending = 0
     except InvalidInput:
         raise
-    except (ijson.JSONError, ValueError, ArithmeticError, RecursionError) as error:
+    except RecursionError:
+        raise InvalidInput(f"line {source.line}: the JSON is nested too deeply") from None
+    except (SystemError, ArithmeticError):  # ijson's way of passing on that Python refused a number
+        raise InvalidInput(f"line {source.line} or soon after: a number is too long") from None
+    except (ijson.JSONError, ValueError) as error:
         if source.has_begun:
-            reason = "nested too deeply" if isinstance(error, RecursionError) else str(error).partition("\n")[0][:80]
-            raise InvalidInput(f"line {source.line} or soon after: not valid JSON: {reason}") from None
+            reason = str(error).partition("\n")[0][:80]
+            raise InvalidInput(f"line {max(source.line, 1)} or soon after: not valid JSON: {reason}") from None
 
 
 def _value(event: str, value: Any, events: Events) -> Any:
@@ -123,7 +129,7 @@ def _wrapper(
             if not is_judged and source.pending > _LARGEST_WHOLE_WRAPPER:
                 is_judged, is_streaming = True, holds_posts(items[:100])
             if is_streaming:
-                yield from zip(lines, items, strict=False)
+                yield from zip(lines, source.checked(items), strict=False)
                 items, lines, source.pending, has_yielded = [], [], 0, True
                 record[key] = items
     if has_yielded:
@@ -141,6 +147,16 @@ class _Source:
         self.line = 1
         self.pending = 0
         self.has_begun = False
+        self._has_bad_byte = False
+
+    def checked(self, record: Any) -> Any:
+        """The record just read, or a refusal if it had a byte of another encoding."""
+        if not self._has_bad_byte:
+            return record
+        self._has_bad_byte = False
+        if not isinstance(record, dict):  # of many strings or records, there is no telling which
+            raise InvalidInput(f"line {max(self.line, 1)} or soon after: {_BAD_BYTE}")
+        return Refusal(_BAD_BYTE)
 
     def read(self, size: int) -> bytes:
         return next(self._pieces, b"") if size else b""
@@ -153,8 +169,15 @@ class _Source:
             for piece in _BEFORE_OBJECT.split(block) if len(block) < 4 * _READ else [block]:
                 self.pending += len(piece)
                 if piece:
-                    yield piece.encode(errors="surrogateescape")
+                    yield self._encoded(piece)
                     self.line += piece.count("\n")
+
+    def _encoded(self, piece: str) -> bytes:
+        try:
+            return piece.encode()
+        except UnicodeEncodeError:
+            self._has_bad_byte = True
+            return piece.encode(errors="replace")
 
     def _blocks(self) -> Iterator[str]:
         block = "\n" + self._text.read(_READ)
@@ -167,7 +190,7 @@ class _Source:
             more = self._text.read(max(_READ, len(block), self.pending // 4))
             # No liberty or escape spans the place before a brace.
             cut = max(block.rfind("{"), 0) if more else len(block)
-            yield _standard(block[:cut] if more else block + "\n")
+            yield _standard(block[:cut] if more else _LAST_COMMA.sub("", block) + "\n")
             block = block[cut:] + more
 
 
