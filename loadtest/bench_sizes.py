@@ -17,7 +17,7 @@ from loadtest.http_load import encoded, load
 from loadtest.tweets import tweets, write_posts
 from moodwire.posts.batches import batched
 from moodwire.posts.post import Post
-from moodwire_services.settings import KafkaSettings
+from moodwire_services.runtime.settings import KafkaSettings
 from moodwire_services.sources.senders import sender_for
 from tests.launchers import MOODWIRE, Broker, eventually
 

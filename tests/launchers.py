@@ -155,7 +155,24 @@ class Postgres(Child):
         shutil.rmtree(self._folder)
 
 
-class Service(Child):
+class Api:
+    """Short ways to ask a server, through `self.http`."""
+
+    def get(self, path, **query):
+        answer = self.http.get(path, params=query)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def post_items(self, path, items):
+        answer = self.http.post(path, json={"items": items})
+        assert answer.status_code in (200, 202), answer.text
+        return answer.json()
+
+    def count(self, **query) -> int:
+        return self.get("/v1/sentiment", **query)["count"]
+
+
+class Service(Child, Api):
     """`moodwire ARGUMENTS` on a free port."""
 
     def __init__(self, *arguments, environment=None, program=MOODWIRE, **popen):
@@ -171,16 +188,3 @@ class Service(Child):
 
     def is_ready(self) -> bool:
         return self.http.get("/readyz").status_code == 200
-
-    def get(self, path, **query):
-        answer = self.http.get(path, params=query)
-        assert answer.status_code == 200, answer.text
-        return answer.json()
-
-    def post_items(self, path, items):
-        answer = self.http.post(path, json={"items": items})
-        assert answer.status_code in (200, 202), answer.text
-        return answer.json()
-
-    def count(self, **query) -> int:
-        return self.get("/v1/sentiment", **query)["count"]

@@ -1,14 +1,15 @@
 """Failures of the store or the broker, and waiting them out."""
 
 import logging
-import time
 from collections.abc import Callable
-from itertools import count
 from typing import TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_delay, wait_exponential
 
 from moodwire.errors import MoodwireError
 
 log = logging.getLogger(__name__)
+
 Value = TypeVar("Value")
 
 
@@ -16,15 +17,18 @@ class Unavailable(MoodwireError):
     """The store or the broker did not do what was asked. Nothing was acknowledged, and a retry is safe."""
 
 
-def patiently(action: Callable[[], Value], seconds: float) -> Value:
+def retry(action: Callable[[], Value], seconds: float) -> Value:
     """Tries again, with back-off, until it works or the time is up."""
-    deadline, attempts = time.monotonic() + seconds, count()
-    while True:
-        try:
-            return action()
-        except Unavailable as error:
-            if time.monotonic() > deadline:
-                raise
-            if not (attempt := next(attempts)):
-                log.warning("%s; retrying", error)
-            time.sleep(min(0.25 * 2 ** min(attempt, 4), 3))
+    retrying = Retrying(
+        retry=retry_if_exception_type(Unavailable),
+        wait=wait_exponential(0.25, max=3),
+        stop=stop_after_delay(seconds),
+        before_sleep=_log_first_failure,
+        reraise=True,
+    )
+    return retrying(action)
+
+
+def _log_first_failure(state: RetryCallState) -> None:
+    if state.attempt_number == 1 and state.outcome:
+        log.warning("%s; retrying", state.outcome.exception())

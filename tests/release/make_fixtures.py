@@ -17,13 +17,13 @@ from pathlib import Path
 from random import Random
 
 from deploy.local import MOODWIRE, Postgres, Service, eventually, postgres_programs
+from moodwire.sentiment.model import Model
+from moodwire_services.replica import Replica
+from moodwire_services.stages import Batch
 
 import moodwire
 from moodwire.posts.post import Deletion, Post
-from moodwire.sentiment.model import Model
 from moodwire_services.kafka.feature_records import feature_records
-from moodwire_services.replica import Replica
-from moodwire_services.stages import Batch
 from moodwire_services.store.database import Database
 from moodwire_services.store.offsets import Span
 from moodwire_services.store.posts import Arrival

@@ -3,15 +3,21 @@ from contextlib import closing
 
 import pytest
 
-from moodwire_services.store.database import Database
 from tests.launchers import Service
+from tests.services.in_process import InProcess
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database(request, tmp_path):
+def on_each_database(request, router, tmp_path):
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
-    with closing(Database.open(url, tmp_path)) as opened:
-        yield opened
+    with closing(InProcess(router, tmp_path, url)) as running:
+        yield running
+
+
+@pytest.fixture
+def app(router, tmp_path):
+    with closing(InProcess(router, tmp_path)) as running:
+        yield running
 
 
 @pytest.fixture
@@ -21,8 +27,9 @@ def server(tmp_path):
     assert "Traceback" not in running.log
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def shared_server(tmp_path_factory):
+    """Nothing may be stored in it."""
     with Service("serve", "--data-dir", tmp_path_factory.mktemp("store")) as running:
         yield running
     assert "Traceback" not in running.log

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from websockets.sync.server import serve
 
-from moodwire.sentiment.model import SHIPPED_MODEL
+from moodwire.models.catalogue import SHIPPED_FOLDER
 from tests.launchers import MOODWIRE, Service, eventually, free_port
 from tests.support import EVERYDAY, about, cases, chatter, json_lines, run, write_lines
 
@@ -68,7 +68,9 @@ def test_evaluate(tmp_path):
 
 def test_publish_by_rest(server, tmp_path):
     path = write_lines(tmp_path / "a.jsonl", [{"text": "a" * 20_000, "created_at": "2015-01-01"}] * 500 + [{"text": 1}])
-    assert "500 published, 1 refused" in run("publish", path, "--url", server.url, "--as-live").stderr
+    assert (
+        "500 published (500 new, 0 known), 1 refused" in run("publish", path, "--url", server.url, "--as-live").stderr
+    )
     assert server.count(window="5m") == 500
     assert "cannot reach" in run("publish", path, "--url", f"http://127.0.0.1:{free_port()}", check=False).stderr
 
@@ -121,14 +123,20 @@ def test_a_new_model_relearns_the_log_and_rescore_updates_posts(server, tmp_path
     server.post_items("/v1/feedback", [{"text": "fine tea", "label": "positive"}])
     before = server.get("/v1/posts/1")
     server.stop()
-    newer = shutil.copytree(SHIPPED_MODEL, tmp_path / "newer")
-    (newer / "model.json").write_text((newer / "model.json").read_text().replace("en-1", "en-2"))
+    newer = shutil.copytree(SHIPPED_FOLDER / "en", tmp_path / "newer")
+    (newer / "model.json").write_text(json.dumps(json.loads((newer / "model.json").read_text()) | {"name": "newer"}))
     (newer / "tokenizer.json").write_bytes((newer / "tokenizer.json").read_bytes() + b" ")
     run("rescore", "--data-dir", tmp_path, "--model", newer)
     with Service("serve", "--data-dir", tmp_path, "--model", newer) as upgraded:
         after = upgraded.get("/v1/posts/1")
-        assert (after["model"], upgraded.count(topic="tea")) == ("en-2+1", 1)
+        assert (after["model"], upgraded.count(topic="tea")) == ("newer+1", 1)
         assert all(after[field] == before[field] for field in ("text", "topic", "meta", "created_at", "label"))
+
+
+def test_rescore_makes_no_store_where_there_is_none(tmp_path):
+    done = run("rescore", "--data-dir", tmp_path / "typo", check=False)
+    assert (done.returncode, "there is no store" in done.stderr) == (1, True)
+    assert not (tmp_path / "typo").exists()
 
 
 def test_the_demo_tells_its_story_and_leaves_nothing(tmp_path):

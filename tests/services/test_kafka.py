@@ -11,12 +11,10 @@ from kafka.errors import TopicAlreadyExistsError
 from moodwire.posts.post import Deletion, Post
 from moodwire.posts.times import HOUR, format_time, now
 from moodwire_services.kafka.feature_records import decode, feature_records
-from moodwire_services.replica import Replica
-from moodwire_services.scorer.consuming import score_and_deliver
-from moodwire_services.stages import Batch, ingest, score_and_store
-from moodwire_services.store.database import Database
+from moodwire_services.scorer.delivering import ResultDelivery
+from moodwire_services.store.arrivals import Arrival
 from moodwire_services.store.offsets import Span
-from moodwire_services.store.posts import Arrival
+from moodwire_services.stream.batch import Batch
 from tests.launchers import Service, eventually
 from tests.services.records import consume, produce
 from tests.support import EVERYDAY, cases, run, write_lines
@@ -41,7 +39,7 @@ def test_any_record_is_scored_passed_over_or_dead_lettered(broker, prefix, start
     server, wire = start(), cases("wire-formats")
     bad = [
         b'{"text": ',
-        rb'{"text": "\ud83d"}',
+        rb'{"text": "\udcff"}',
         b'{"text": 5}',
         b"[1]",
         None,
@@ -139,31 +137,52 @@ def test_every_compression_is_read_and_a_topic_made_anew_is_no_replay(broker, pr
     assert sorted(key.rpartition("-")[2] for key in scored(broker, prefix)) == sorted("0123012345")
 
 
-def test_a_result_that_a_deletion_overtakes_is_not_the_last_word(model, tmp_path):
-    replica, delivered = Replica(Database.open(None, tmp_path), model), []
+def test_a_result_that_a_deletion_overtakes_is_not_the_last_word(app):
+    delivered = []
 
     class SlowProducer:
-        cluster = SimpleNamespace(scored="scored")
-
         def deliver(self, topic, records):
             delivered.extend(json.loads(record.value) for record in records)
-            ingest(replica, [Deletion("1")])  # as another replica would, meanwhile
+            app.parts.pipeline.ingest([Deletion("1")])  # as another replica would, meanwhile
 
-    score_and_deliver(replica, SlowProducer(), [Batch([Arrival(Post("good", key), now()) for key in "12"])])
+    no_dead_letters = SimpleNamespace(send=list)
+    delivery = ResultDelivery(app.database, app.parts.pipeline, SlowProducer(), "scored", no_dead_letters)
+    delivery.score_and_deliver([Batch([Arrival(Post("good", key), now()) for key in "12"])])
     assert [(result["id"], "deleted" in result) for result in delivered] == [("1", False), ("2", False), ("1", True)]
 
 
-def test_feature_records_fit_the_limit_and_are_rebuilt_for_another_model(model, tmp_path):
-    replica = Replica(Database.open(None, tmp_path), model)
+def test_feature_records_fit_the_limit_and_score_as_their_texts(app):
     texts = [*EVERYDAY, "ﷺ" * 25_000, "good bad " * 2_700]
-    arrivals = [
-        Arrival(Post(text, str(n)), now(), ("s", n // 3)) for n, text in enumerate(texts)
-    ]  # three posts a record
-    records = list(feature_records(replica, Batch(arrivals, [Span("s", 0, len(texts) // 3 + 1)]), 300_000))
-    assert max(map(len, records)) <= 300_000
-    assert decode(records[0], replica.fingerprint).features is not None
-    assert decode(records[0], "another").features is None
-    batches = [decode(record, replica.fingerprint if n % 2 else "another") for n, record in enumerate(records)]
-    results = [json.loads(document) for batch in batches for _, document in score_and_store(replica, [batch])]
-    assert [r["score"] for r in results] == pytest.approx([r["score"] for r in replica.analyzer.score(texts)], abs=1e-3)
-    assert replica.database.counter("posts") == len(texts)
+    arrivals = [Arrival(Post(text, str(n)), now(), ("s", n // 3)) for n, text in enumerate(texts)]  # three a record
+    whole = Batch(arrivals, [Span("s", 0, len(texts) // 3 + 1)])
+    records = list(feature_records(whole, app.parts.feature_stage, 200_000))
+    assert max(map(len, records)) <= 200_000
+
+    batches = list(map(decode, records))
+    assert app.parts.feature_stage.features_of(batches[0]) is batches[0].features
+    stored = [one for batch in batches for _, one in app.parts.pipeline.score_and_store([batch])]
+    scores = [json.loads(record)["score"] for one in stored for record in one.records.values()]
+    assert scores == pytest.approx([result["score"] for result in app.parts.analyzer.score(texts)], abs=1e-3)
+
+
+def test_features_of_another_model_are_built_again(app):
+    batch = app.parts.feature_stage(Batch([Arrival(Post("good", "1"), now())]))
+    batch.features.router_fingerprint = "another"
+    assert app.parts.feature_stage.features_of(batch) is not batch.features
+
+
+def test_scored_follows_corrections_and_deletions_and_a_conflict_is_a_dead_letter(broker, prefix, start):
+    server = start("--kafka-option", "client.id=mine")
+    posts = [{"id": "1", "text": "lovely"}, {"id": "2", "text": "hi", "author": "ann"}, {"id": "1", "text": "another"}]
+    produce(broker, f"{prefix}tweets", posts, partition=0)
+    (letter,) = eventually(lambda: list(consume(broker, f"{prefix}dead-letter")))
+    assert (json.loads(letter.value), dict(letter.headers)["offset"]) == (posts[2], b"2")
+    assert "another text" in server.post_items("/v1/posts", [posts[2]])["errors"][0]["error"]
+
+    (label_id,) = server.post_items("/v1/feedback", [{"post_id": "1", "label": "negative"}])["ids"]
+    server.http.delete("/v1/posts?author=ann")
+    expected = {"1": server.get("/v1/posts/1"), "2": {"id": "2", "deleted": True}}
+    assert expected["1"]["corrected"]
+    eventually(lambda: scored(broker, prefix) == expected)
+    server.http.delete(f"/v1/feedback/{label_id}")
+    eventually(lambda: scored(broker, prefix)["1"]["label"] == "positive")

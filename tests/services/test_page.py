@@ -80,6 +80,11 @@ def test_every_action(page, server, model):
     expect(page.locator("#try-result .verdict")).to_contain_text("negative")
 
 
+def test_the_api_docs_need_no_network(page, shared_server):
+    page.goto(f"{shared_server.url}/docs")
+    expect(page.locator(".opblock", has_text="/v1/review")).to_be_visible()
+
+
 def test_with_a_key_by_keyboard_on_a_dark_phone(page, tmp_path):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")

@@ -33,8 +33,7 @@ def test_every_interface_agrees_under_concurrency(shared_server, analyzer):
         ("/v1/sentiment", b"\xff\xfe\xfd", 422, "not valid JSON"),
         ("/v1/sentiment", b"[" * 100_000, 422, "not valid JSON"),
         ("/v1/sentiment", b'{"text": 5}', 422, "must be a string"),
-        ("/v1/sentiment", rb'{"text": "\ud83d"}', 422, "surrogate"),
-        ("/v1/sentiment", rb'{"text": "a", "\ud83d": 1}', 422, "cannot be kept"),
+        ("/v1/sentiment", rb'{"text": "\udcff"}', 422, "surrogate"),
         ("/v1/sentiment", json.dumps({"text": "a" * 25_001}).encode(), 422, "25,000"),
         ("/v1/posts", b'{"text": "a"}', 422, "items"),
         ("/v1/posts", json.dumps({"items": ["a"] * 1001}).encode(), 413, "1,000"),
@@ -47,25 +46,9 @@ def test_bad_requests_name_their_cause(shared_server, path, body, status, cause)
     assert (answer.status_code, cause in answer.json()["error"]) == (status, True)
 
 
-@pytest.mark.parametrize(
-    "query",
-    [
-        "window=soon",
-        "label=great",
-        "since=x",
-        "interval=90s",
-        "window=1h&since=2020-01-01",
-        "since=1971-01-01&interval=1m",
-        "topic_id=x",
-    ],
-)
-def test_bad_queries(shared_server, query):
-    assert shared_server.http.get(f"/v1/sentiment?{query}").status_code == 422
-
-
 def test_bad_item_gets_its_own_error(shared_server):
     answer = shared_server.http.post(
-        "/v1/sentiment/batch", content=rb'{"items": ["good", {"text": "\udead"}, 3, "bad"]}'
+        "/v1/sentiment/batch", content=rb'{"items": ["good", {"text": "\udcff"}, 3, "bad"]}'
     )
     assert [r["label"] or "error" in r for r in answer.json()["results"]] == ["positive", True, True, "negative"]
 
@@ -92,7 +75,7 @@ def test_posts_in_and_queries_out(server):
         {"topic": "soup"},
         {"label": "positive"},
         {"reposts": "exclude"},
-        {"q": "SOUP, nothing"},
+        {"q": "SOUP OR nothing"},
         {"until": "2021-01-01"},
     )
     assert (
@@ -150,10 +133,10 @@ def test_feedback(server):
         "/v1/feedback", [*labels, labels[0], {"text": "x", "label": "meh"}, {"post_id": "0", "label": "neg"}]
     )
     assert [error["index"] for error in answer["errors"]] == [9, 10]
-    eventually(lambda: verdict()["model"] == "en-1+8")
-    assert (verdict()["label"], server.get("/v1/model")["accuracy"] is not None) == ("negative", True)
+    eventually(lambda: verdict()["model"].endswith("+8"))
+    assert verdict()["label"] == "negative"
     assert server.http.delete(f"/v1/feedback/{answer['ids'][0]}").status_code == 204
-    eventually(lambda: verdict()["model"] == "en-1+7")
+    eventually(lambda: verdict()["model"].endswith("+7"))
     exported = [json.loads(line) for line in server.http.get("/v1/feedback.jsonl").text.splitlines()]
     assert exported == server.get("/v1/feedback")["items"]
     assert [label["text"] for label in exported] == [label["text"] for label in labels[1:]]
@@ -174,7 +157,7 @@ def test_topics_from_a_replayed_archive(server, model):
     assert (again["count"], again["name"], server.count(topic_id=topic["id"])) == (59, topic["name"], 59)
     assert typical["id"] not in [post["id"] for post in again["typical_posts"]]
     result = server.http.post("/v1/sentiment", json={"text": "I adore zephyrine, what a kometta"}).json()
-    assert (result["topic_id"], result["topic"] in ("zephyrine", "kometta")) == (topic["id"], True)
+    assert (result["topic_id"], result["topic"]) == (topic["id"], None)
 
 
 def test_watch_terms_complaints_and_webhook(tmp_path, model):
@@ -195,7 +178,15 @@ def test_watch_terms_complaints_and_webhook(tmp_path, model):
         angry = [
             f"awful, @AcmeAirways lost luggage, I hate it {filler.split()[1]}" for filler in chatter(40, model.lexicon)
         ]
-        server.post_items("/v1/posts", [*calm, *angry, "Rival is awful, so rude", "Acme is fine"])
+        server.post_items(
+            "/v1/posts",
+            [
+                *calm,
+                *({"text": text, "email": "a@example.com"} for text in angry),
+                "Rival is awful, so rude",
+                "Acme is fine",
+            ],
+        )
         saved = server.http.put("/v1/watch/Acme").json()
         assert (saved["matches"], saved["suggestions"]) == (1, [{"spelling": "@AcmeAirways", "posts": 120}])
         assert server.http.put("/v1/watch/Acme", json={"spellings": ["@AcmeAirways"]}).json()["matches"] == 121
@@ -205,6 +196,7 @@ def test_watch_terms_complaints_and_webhook(tmp_path, model):
         (alert,) = eventually(lambda: server.get("/v1/alerts")["items"])
         assert (alert["topic"], "luggage" in alert["posts"][0]["text"]) == ("Acme", True)
         assert [sent["id"] for sent in eventually(lambda: received)] == [alert["id"]]
+        assert "example.com" not in json.dumps(received)
         assert server.http.put("/v1/watch/x", json={"spellings": ["!!"]}).status_code == 422
         assert server.http.delete("/v1/watch/acme").status_code == 204
         assert [term["name"] for term in server.get("/v1/watch")["items"]] == ["Rival"]

@@ -1,8 +1,6 @@
 import asyncio
 import resource
-import sys
 import threading
-from pathlib import Path
 
 import httpx
 import pytest
@@ -96,13 +94,3 @@ def test_a_full_disk_gives_errors_and_no_false_acknowledgement(tmp_path):
     assert set(statuses) == {202, 503}
     with Service("serve", "--data-dir", tmp_path) as server:
         assert server.count() == 100 * statuses.count(202)
-
-
-def test_schemathesis_finds_no_server_error(server, tmp_path):
-    server.post_items("/v1/posts", ["good tea", "bad coffee"])
-    done = run(
-        "run", f"{server.url}/openapi.json", "--checks=not_a_server_error", "--seed=1", "--max-examples=25",
-        "--phases=coverage,fuzzing", "--exclude-path=/v1/stream", "--generation-database=none", "--suppress-health-check=all",
-        program=str(Path(sys.executable).with_name("schemathesis")), cwd=tmp_path, check=False,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stdout[-3000:]

@@ -13,7 +13,7 @@ from moodwire.models.effort import Effort
 from moodwire.posts.labels import CLASSES
 from moodwire_services.cli.console import Refusals, print_table
 from moodwire_services.cli.options import FileArgument, FileFlags
-from moodwire_services.settings import EffortOption, ModelOption, option
+from moodwire_services.runtime.settings import EffortOption, ModelOption, option
 
 _FIGURES = {
     "average_recall": "average recall",

@@ -11,7 +11,7 @@ import typer
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.layout import Fields
-from moodwire_services.settings import option
+from moodwire_services.runtime.settings import option
 
 if TYPE_CHECKING:
     from moodwire.files.reading import FileOptions

@@ -16,7 +16,7 @@ from moodwire.posts.post import Event, Post, Refusal
 from moodwire.posts.times import now
 from moodwire_services.cli.console import Refusals, progress_bar
 from moodwire_services.cli.options import FileArgument, FileFlags
-from moodwire_services.settings import KafkaSettings, option
+from moodwire_services.runtime.settings import KafkaSettings, option
 
 _BATCHES_A_SECOND = 20
 
@@ -44,26 +44,36 @@ def publish(
 ) -> None:
     """Sends a file's posts to Kafka or to a running moodwire."""
     from moodwire.files.reading import PostFile
-    from moodwire_services.sources.senders import sender_for
+    from moodwire_services.sources.file_ids import FileIds
+    from moodwire_services.sources.senders import Report, Sender
 
     if as_live:
         reading = replace(reading, time_field="none")
-    source, refusals, sent = PostFile(file, reading.as_options()), Refusals(), 0
-    size = BATCH_POSTS if rate is None else min(max(int(rate / _BATCHES_A_SECOND), 1), BATCH_POSTS)
+    source = PostFile(file, reading.as_options())
+    refusals, total = Refusals(), Report()
+    batch_size = BATCH_POSTS if rate is None else min(max(int(rate / _BATCHES_A_SECOND), 1), BATCH_POSTS)
     cut = promptly_batched if str(file) == "-" else batched
-    with closing(sender_for(destination.url, destination.api_key, kafka)) as sender, progress_bar("Publishing") as show:
+    with (
+        closing(Sender(destination.url, destination.api_key, kafka)) as sender,
+        closing(FileIds()) as give_id,
+        progress_bar("Publishing") as show,
+    ):
         started = time.monotonic()
-        for batch in cut(_accepted((entry.event for entry in source), refusals), size):
+        for batch in cut(_accepted((entry.event for entry in source), refusals), batch_size):
             if rate:
-                time.sleep(max(started + sent / rate - time.monotonic(), 0))
-            for post in batch if as_live else ():
-                if isinstance(post, Post):
+                time.sleep(max(started + total.accepted / rate - time.monotonic(), 0))
+            for post in (event for event in batch if isinstance(event, Post)):
+                give_id(post)
+                if as_live:
                     post.created_at = now()
-            sender.send(batch)
-            sent += len(batch)
-            show(sent, source.fraction_read())
-    print(f"{sent:,} published{refusals.summary(source)}", file=sys.stderr)
-    if refusals.count and not sent:
+            report = sender.send(batch)
+            total = Report(total.accepted + report.accepted, total.new + report.new, total.known + report.known)
+            for refusal in report.refusals:
+                refusals(refusal)
+            show(total.accepted, source.fraction_read())
+    fates = f" ({total.new:,} new, {total.known:,} known)" if destination.url else ""
+    print(f"{total.accepted:,} published{fates}{refusals.summary(source)}", file=sys.stderr)
+    if refusals.count and not total.accepted:
         raise typer.Exit(1)
 
 
@@ -86,26 +96,29 @@ def follow(
     from itertools import islice
 
     from moodwire_services.demo.story import Story
-    from moodwire_services.logs import configure_logs
+    from moodwire_services.runtime.logs import configure_logs
     from moodwire_services.sources.bluesky import Jetstream
-    from moodwire_services.sources.senders import sender_for
+    from moodwire_services.sources.senders import Sender
 
     if not jetstream.startswith(("ws://", "wss://")):
         raise InvalidInput("--jetstream must be a ws:// or wss:// address")
     configure_logs()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sent = 0
+    sent, refusals = 0, Refusals()
     live = (
         Jetstream(jetstream, keyword or [], language or ["en"], cursor) if source is Source.BLUESKY else Story().live()
     )
     with (
-        closing(sender_for(destination.url, destination.api_key, kafka, patient=True)) as sender,
+        closing(Sender(destination.url, destination.api_key, kafka, patient=True)) as sender,
         progress_bar("Following") as show,
     ):
         try:
             for batch in promptly_batched(islice(live, limit)):
-                sender.send([event for event, _ in batch])
-                sent, cursor = sent + len(batch), batch[-1][1]
+                report = sender.send([event for event, _ in batch])
+                for refusal in report.refusals:
+                    refusals(refusal)
+                sent += report.accepted
+                cursor = batch[-1][1]
                 show(sent, None)
         except KeyboardInterrupt:
             pass

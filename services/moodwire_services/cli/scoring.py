@@ -17,7 +17,7 @@ from moodwire.posts.post import Event, Post, Refusal
 from moodwire.posts.result import Outcome
 from moodwire_services.cli.console import Refusals, print_table, progress_bar
 from moodwire_services.cli.options import FileArgument, FileFlags
-from moodwire_services.settings import EffortOption, ModelOption, WatchOption, option
+from moodwire_services.runtime.settings import EffortOption, ModelOption, WatchOption, option
 
 if TYPE_CHECKING:
     from moodwire.detection import Detection

@@ -2,15 +2,27 @@
 
 import sys
 import tempfile
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from moodwire.errors import InvalidInput
+from moodwire.models.effort import Effort
 from moodwire.posts.records import RecordReader
 from moodwire_services.cli.options import FieldFlags
-from moodwire_services.settings import KafkaSettings, ModelOption, ServiceSettings, StoreSettings, option
+from moodwire_services.runtime.settings import (
+    EffortOption,
+    KafkaSettings,
+    ModelOption,
+    ServiceSettings,
+    StoreSettings,
+    option,
+)
+
+if TYPE_CHECKING:
+    from moodwire_services.runtime.kafka_assembly import KafkaRoles
 
 
 def serve(
@@ -21,7 +33,7 @@ def serve(
     demo: Annotated[bool, option("demo", "Stream invented posts into a throwaway store.")] = False,
 ) -> None:
     """Everything in one process. With --kafka it also consumes and produces."""
-    from moodwire_services import assembly
+    from moodwire_services.runtime.assembly import running
 
     if demo and (kafka.kafka or store.database):
         raise InvalidInput("--demo keeps its invented posts to itself, so it takes neither --kafka nor --database")
@@ -29,17 +41,18 @@ def serve(
         if demo:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="moodwire-demo-"))
             store = replace(store, data_dir=Path(folder), max_posts=min(store.max_posts, 200_000))
-        with assembly.running("serve", settings, store, RecordReader(reading.as_fields())) as process:
-            assembly.add_topic_learning(process)
-            assembly.add_housekeeping(process)
+        reader = RecordReader(reading.as_fields())
+        with running("serve", settings, store) as process:
+            process.add_topic_learning()
+            process.add_chores()
             if kafka.kafka:
-                from moodwire_services import kafka_assembly
+                from moodwire_services.runtime.kafka_assembly import KafkaRoles
 
-                kafka_assembly.add_all_three(process, kafka_assembly.connect(process, kafka))
+                KafkaRoles(process, kafka).add_all_three(reader)
             else:
-                assembly.add_routes(process)
+                process.add_gateway(reader)
             if demo:
-                assembly.add_demo(process)
+                process.add_demo()
                 print(_WELCOME.format(address=process.address), file=sys.stderr, flush=True)
 
 
@@ -53,47 +66,50 @@ moodwire is streaming invented, model-written posts into a throwaway store.
 
 def featurizer(settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings, reading: FieldFlags) -> None:
     """Reads posts from Kafka, builds their features and learns topics."""
-    from moodwire_services import assembly, kafka_assembly
-
-    with assembly.running("featurizer", settings, store, RecordReader(reading.as_fields())) as process:
-        kafka_assembly.add_featurizer(process, kafka_assembly.connect(process, kafka))
+    with _joined_to_kafka("featurizer", settings, store, kafka) as roles:
+        roles.add_featurizer(RecordReader(reading.as_fields()))
 
 
 def scorer(settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings) -> None:
     """Scores and stores posts, learns from feedback and raises alerts."""
-    from moodwire_services import assembly, kafka_assembly
-
-    with assembly.running("scorer", settings, store, RecordReader()) as process:
-        kafka_assembly.add_scorer(process, kafka_assembly.connect(process, kafka))
+    with _joined_to_kafka("scorer", settings, store, kafka) as roles:
+        roles.add_scorer()
 
 
 def gateway(settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings, reading: FieldFlags) -> None:
     """Answers queries, serves the live page and passes posts to Kafka."""
-    from moodwire_services import assembly, kafka_assembly
-
-    with assembly.running("gateway", settings, store, RecordReader(reading.as_fields())) as process:
-        kafka_assembly.add_gateway(process, kafka_assembly.connect(process, kafka))
+    with _joined_to_kafka("gateway", settings, store, kafka) as roles:
+        roles.add_gateway(RecordReader(reading.as_fields()))
 
 
-def rescore(store: StoreSettings, model: ModelOption = None) -> None:
-    """Brings stored posts up to the present model and head. Safe while services run."""
-    from moodwire.models.interface import Model
-    from moodwire_services import rescoring
+@contextmanager
+def _joined_to_kafka(
+    role: str, settings: ServiceSettings, store: StoreSettings, kafka: KafkaSettings
+) -> Iterator["KafkaRoles"]:
+    from moodwire_services.runtime.assembly import running
+    from moodwire_services.runtime.kafka_assembly import KafkaRoles
+
+    with running(role, settings, store) as process:
+        yield KafkaRoles(process, kafka)
+
+
+def rescore(store: StoreSettings, model: ModelOption = None, effort: EffortOption = Effort.NORMAL) -> None:
+    """Brings stored posts up to the present models and heads. Safe while services run."""
+    from moodwire.models.router import Router
     from moodwire_services.cli.console import progress_bar
-    from moodwire_services.replica import Replica
-    from moodwire_services.scorer.head_learning import HeadLearning
+    from moodwire_services.runtime.assembly import Parts
     from moodwire_services.store.database import Database
+    from moodwire_services.store.model_changes import note_rescoring
+    from moodwire_services.stream.pipeline import base_model_of
 
-    with closing(Database.open(store.database, store.data_dir)) as database, progress_bar("Rescoring") as show:
-        replica = Replica(database, Model.load(model))
-        learning = HeadLearning(replica, lambda: True)
-        while not replica.caught_up:
-            learning.step()
-            replica.refresh()
-        newest, done = database.counter("posts"), 0
-        for chunk in rescoring.stored_chunks(replica):
-            done += rescoring.rescore(replica, chunk)
-            show(done, min(chunk[-1].seq / newest, 1))
-            if chunk[-1].seq >= newest:
-                break
-    print(f"{done:,} posts now have results of {replica.analyzer.scorer.version}", file=sys.stderr)
+    router = Router.open(model or (), effort)
+    done = 0
+    with closing(Database.open(store.database, store.data_dir, create=False)) as database:
+        parts = Parts(database, router)
+        parts.head_learning().catch_up()
+        with progress_bar("Rescoring") as show:
+            for done, share in parts.rescorer.rescore_all():
+                show(done, share)
+        versions = [parts.analyzer.scorer.version(card) for card in router.cards]
+        note_rescoring(database, base_model_of(router), versions)
+    print(f"{done:,} posts now have results of {' and '.join(versions)}", file=sys.stderr)

@@ -10,7 +10,7 @@ import typer
 from moodwire.posts.post import Post
 from moodwire_services.cli.console import Refusals
 from moodwire_services.cli.models import LabelledFileFlags
-from moodwire_services.settings import ModelOption, option
+from moodwire_services.runtime.settings import ModelOption, option
 
 if TYPE_CHECKING:
     from moodwire.models.head import Progress

@@ -2,17 +2,20 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 
 from moodwire.posts.times import MINUTE, now
+from moodwire.text.lexicon import Lexicon
+from moodwire.text.search import any_phrase
 from moodwire.topics.learner import TopicLearner, Update
 from moodwire.topics.state import TopicState
-from moodwire_services import metrics
-from moodwire_services.replica import Replica
-from moodwire_services.store import snapshots
-from moodwire_services.store.posts import StoredPost, revise
-from moodwire_services.store.selection import stored_between
-from moodwire_services.store.topics import write_topics
+from moodwire_services.runtime.metrics import Metrics
+from moodwire_services.store import erasure, snapshots, topics
+from moodwire_services.store.counters import Counter
+from moodwire_services.store.database import AnyRow, Database
+from moodwire_services.store.finding import any_post_has, stored_between
+from moodwire_services.store.revising import revise
+from moodwire_services.stream.followers import TopicFollower
 
 _POSTS_AN_UPDATE = 1_500
 _LONGEST_BACKLOG = 30_000  # older posts are passed over, which is how it samples under load
@@ -23,38 +26,43 @@ _REST_PER_SECOND_OF_WORK = 6
 
 
 class TopicLearning:
-    def __init__(self, replica: Replica, is_learner: Callable[[], bool]) -> None:
-        self._replica, self._is_learner = replica, is_learner
-        self._database, self._lexicon = replica.database, replica.model.lexicon
+    def __init__(
+        self,
+        database: Database,
+        lexicon: Lexicon,
+        follower: TopicFollower,
+        metrics: Metrics,
+        is_learner: Callable[[], bool],
+    ) -> None:
+        self._database = database
+        self._lexicon = lexicon
+        self._follower = follower
+        self._metrics = metrics
+        self._is_learner = is_learner
         self._learner: TopicLearner | None = None
-        self._number = self._newest = 0
+        self._number = 0  # of its latest snapshot
+        self._newest = 0  # post, at the latest step
         self._updated_at = now()
         self._unassigned: deque[tuple[int, str]] = deque(maxlen=_UNASSIGNED_KEPT)
 
     def step(self) -> float:
         # Taken out while it works: after a failure or a lost race it starts again from the store.
         learner, self._learner = self._learner, None
-        newest = self._database.counter("posts")
+        newest = self._database.counter(Counter.POSTS)
         if not self._is_learner() or not newest:
             return _SECONDS_BETWEEN_UPDATES
         learner = learner or self._load()
-        state, started = learner.state, time.thread_time()
-        if state.cursor < newest or (state.topics and now() - self._updated_at > MINUTE):
-            first = max(state.cursor, newest - _LONGEST_BACKLOG)
-            state.cursor = min(first + _POSTS_AN_UPDATE, newest)
-            posts = [post for post in stored_between(self._database, first, state.cursor) if post.result["label"]]
-            elapsed, self._updated_at = now() - self._updated_at, now()
-            if not self._publish(state, learner.learn([post.result["text"] for post in posts], max(elapsed, 0))):
-                return _SECONDS_BETWEEN_UPDATES
-            self._unassigned.extend(
-                (post.seq, post.result["text"]) for post in posts if post.result["topic_id"] is None
-            )
-            self._assign_founders()
-        while learner.lsi.update_seconds:
-            metrics.LSI_SECONDS.observe(learner.lsi.update_seconds.pop())
+        started = time.thread_time()
+        erased = erasure.texts_to_forget(self._database)
+        has_new_posts = learner.state.cursor < newest
+        is_due_to_age = bool(learner.state.topics) and now() - self._updated_at > MINUTE
+        if (has_new_posts or erased or is_due_to_age) and not self._update(learner, newest, erased):
+            return _SECONDS_BETWEEN_UPDATES
         self._learner = learner
-        stream_is_quiet, self._newest = newest - self._newest < _QUIET_POSTS, newest
-        if stream_is_quiet and state.cursor < newest:
+
+        stream_is_quiet = newest - self._newest < _QUIET_POSTS
+        self._newest = newest
+        if stream_is_quiet and learner.state.cursor < newest:
             return 0
         return max(_SECONDS_BETWEEN_UPDATES, _REST_PER_SECOND_OF_WORK * (time.thread_time() - started))
 
@@ -63,24 +71,53 @@ class TopicLearning:
         self._updated_at = now()
         return TopicLearner(self._lexicon, TopicState.from_bytes(content, self._lexicon) if content else None)
 
-    def _publish(self, state: TopicState, update: Update) -> bool:
-        self._number, content = self._number + 1, state.to_bytes()
+    def _update(self, learner: TopicLearner, newest: int, erased: Sequence[AnyRow]) -> bool:
+        """False if another learner has published first."""
+        state = learner.state
+        lost_words = self._words_in_no_post([row.text for row in erased])
+        if lost_words:
+            learner.forget(lost_words)
+
+        first = max(state.cursor, newest - _LONGEST_BACKLOG)
+        state.cursor = min(first + _POSTS_AN_UPDATE, newest)
+        posts = [post for post in stored_between(self._database, first, state.cursor) if "skipped" not in post.result]
+        elapsed = max(now() - self._updated_at, 0)
+        self._updated_at = now()
+        update = learner.learn([post.result["text"] for post in posts], elapsed)
+        while learner.lsi.update_seconds:
+            self._metrics.lsi_seconds.observe(learner.lsi.update_seconds.pop())
+
+        if not self._publish(state, update, erased, lost_words):
+            return False
+        self._unassigned.extend((post.seq, post.result["text"]) for post in posts if post.result["topic_id"] is None)
+        self._assign_founders(state)
+        return True
+
+    def _words_in_no_post(self, deleted_texts: Sequence[str]) -> set[str]:
+        words = {word for terms in self._lexicon.terms(deleted_texts) for word, term in terms if term}
+        return {word for word in words if not any_post_has(self._database, any_phrase([word]))}
+
+    def _publish(
+        self, state: TopicState, update: Update, erased: Sequence[AnyRow], lost_words: Collection[str]
+    ) -> bool:
+        self._number += 1
+        content = state.to_bytes()
         with self._database.writing() as connection:
-            if won := snapshots.put_snapshot(connection, snapshots.TOPICS, self._number, content):
-                write_topics(connection, update.topics, update.merges)
-        if won:
-            self._replica.use_topics(self._number, state)
-        return won
+            if not snapshots.put_snapshot(connection, snapshots.TOPICS, self._number, content):
+                return False
+            topics.write_topics(connection, update.topics, update.merges)
+            if lost_words:
+                topics.erase_words(connection, lost_words, min(row.arrived_at for row in erased))
+            if erased:
+                erasure.mark_forgotten(connection, erased[-1].seq)
+        self._follower.use(self._number, state)
+        return True
 
-    def _assign_founders(self) -> None:
+    def _assign_founders(self, state: TopicState) -> None:
         """The posts that gave rise to a topic were stored before it existed."""
-        if (assigner := self._replica.analyzer.featurizer.assigner) is None:
+        if not state.topics:
             return
-        topic_ids, _ = assigner.assign(self._lexicon.tokens(text for _, text in self._unassigned))
+        topic_ids = state.index().assign(self._lexicon.words([text for _, text in self._unassigned]))
         found = {seq: topic_id for (seq, _), topic_id in zip(self._unassigned, topic_ids, strict=True) if topic_id}
-
-        def assigned(old: StoredPost) -> StoredPost:
-            return StoredPost.of_result(old.as_post(), {**old.result, "topic_id": found[old.seq]}, old.arrived_at)
-
-        revise(self._database, found, assigned)
+        revise(self._database, found, lambda post: post.with_result({**post.result, "topic_id": found[post.seq]}))
         self._unassigned = deque((post for post in self._unassigned if post[0] not in found), _UNASSIGNED_KEPT)

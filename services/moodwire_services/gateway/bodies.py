@@ -1,17 +1,39 @@
-"""Reading request bodies within the limits. Not by pydantic, since each item must fail on its own."""
+"""Reading request bodies within the limits, and the models that describe them.
 
-from typing import Any
+Posts take a faster path than their model: the one reader of records, which knows the platforms' forms too.
+"""
+
+from typing import Annotated, Any
 
 from fastapi import Request
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.fields import parse_json
+from moodwire.posts.post import MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
 
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 MAX_ITEMS = 1_000
 _COST_OF_AN_ITEM = 100
+
+Name = Annotated[str, Field(max_length=MAX_NAME_CHARACTERS)]
+
+
+class PostIn(BaseModel):
+    """Any other field comes back under `meta`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    text: Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS, examples=["Love the screen, hate the battery"])]
+    topic: Annotated[Name | None, Field(description="What the sentiment is about.", examples=["battery"])] = None
+    id: Annotated[Name | None, Field(examples=["42"])] = None
+    created_at: Annotated[str | None, Field(examples=["2026-03-04T10:15:00Z"])] = None
+    edited_at: Annotated[str | None, Field(description="The post's version.", examples=[None])] = None
+    lang: Annotated[Name | None, Field(examples=["en"])] = None
+    author: Annotated[Name | None, Field(examples=[None])] = None
+    repost_of: Annotated[Name | None, Field(description="The original's id.", examples=[None])] = None
 
 
 async def read_json(request: Request) -> tuple[Any, int]:
@@ -30,38 +52,20 @@ async def read_json(request: Request) -> tuple[Any, int]:
     return parse_json(bytes(body)), len(body)
 
 
-def limited(items: list[Any], size: int) -> tuple[list[Any], int]:
-    """The items, and what they weigh in a queue."""
-    if len(items) > MAX_ITEMS:
-        raise HTTPException(413, f"a request may have at most {MAX_ITEMS:,} items, and this has {len(items):,}")
-    return items, size + _COST_OF_AN_ITEM * len(items)
+def check_item_count(count: int) -> None:
+    if count > MAX_ITEMS:
+        raise HTTPException(413, f"a request may have at most {MAX_ITEMS:,} items, and this has {count:,} or more")
+
+
+def weight_in_a_queue(items: list[Any], size: int) -> int:
+    return size + _COST_OF_AN_ITEM * len(items)
 
 
 async def read_items(request: Request) -> tuple[list[Any], int]:
+    """The items, and what they weigh in a queue."""
     body, size = await read_json(request)
     items = body.get("items") if isinstance(body, dict) else body
     if not isinstance(items, list):
         raise InvalidInput('the body must be {"items": [...]}')
-    return limited(items, size)
-
-
-def documented(schema: dict[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
-
-
-def items_of(schema: dict[str, Any]) -> dict[str, Any]:
-    items = {"type": "array", "items": schema, "maxItems": MAX_ITEMS}
-    return {"type": "object", "required": ["items"], "properties": {"items": items}}
-
-
-POST_SCHEMA = {
-    "type": "object",
-    "required": ["text"],
-    "properties": {
-        "text": {"type": "string", "maxLength": 25_000, "examples": ["Love the screen, hate the battery"]},
-        "topic": {"type": "string", "description": "What the sentiment is about.", "examples": ["battery"]},
-        "id": {"type": "string", "examples": ["42"]},
-        "created_at": {"type": "string", "format": "date-time"},
-        "lang": {"type": "string", "examples": ["en"]},
-    },
-}
+    check_item_count(len(items))
+    return items, weight_in_a_queue(items, size)

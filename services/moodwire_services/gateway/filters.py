@@ -1,36 +1,61 @@
-"""The filters that every query shares."""
+"""The parameters of queries. A route refuses any that its model lacks."""
 
 import re
-from typing import Annotated, Literal
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, tzinfo
+from typing import TYPE_CHECKING, Annotated, Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from fastapi import Depends, Query
-from pydantic import BaseModel, Field
+from fastapi import Depends, Query, Request
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from moodwire.errors import InvalidInput
 from moodwire.posts.fields import checked_name
 from moodwire.posts.times import MINUTE, now, parse_duration, parse_time
-from moodwire.posts.labels import parse_label
+from moodwire.text.search import parse_query
+from moodwire.watch.terms import target_key
 from moodwire_services.store.database import Database
+from moodwire_services.store.dimensions import DIMENSIONS
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.topics import family
 
 LARGEST_ID = 2**62
-_MOST_WORDS = 20
+
+_SPACE_FOR_PLUS = re.compile(r"(?<=:\d\d) (?=\d\d:?\d\d$)|(?<=\.\d{6}) (?=\d\d:?\d\d$)")
+_DIMENSION_FILTERS = [(one.column, one.filter) for one in DIMENSIONS if one.filter]
 
 
-class Filters(BaseModel):
+async def _refuse_parameters(request: Request) -> None:
+    if request.query_params:
+        raise InvalidInput(f"this route takes no {next(iter(request.query_params))}")
+
+
+NO_PARAMETERS = [Depends(_refuse_parameters)]
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class TargetAndTime(Parameters):
     topic: Annotated[str | None, Field(description="A watch term, or a post's own topic.")] = None
-    topic_id: Annotated[int | None, Field(ge=1, le=LARGEST_ID, description="A detected topic.")] = None
-    label: Annotated[str | None, Field(description="negative, neutral or positive.")] = None
-    reposts: Literal["include", "exclude", "only", "true", "false"] = "include"
-    q: Annotated[str | None, Field(description='Any of these words or "quoted phrases", in the newest posts.')] = None
     window: Annotated[str | None, Field(description="Back from now, such as 15m, 2h or 7d.")] = None
     since: Annotated[str | None, Field(description="ISO 8601 or epoch time.")] = None
     until: Annotated[str | None, Field(description="Exclusive.")] = None
+    tz: Annotated[str | None, Field(description="An IANA zone, for days, weeks and times that name none.")] = None
 
-    def selection(self, database: Database, *, whole_minutes: bool = False) -> Selection:
-        """Counts are kept by the minute, so a range for them is widened to `whole_minutes`."""
-        since, until = _time(self.since, "since"), _time(self.until, "until")
+    @property
+    def zone(self) -> tzinfo:
+        try:
+            return ZoneInfo(self.tz) if self.tz else UTC
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InvalidInput("tz must be an IANA time zone, such as Europe/Berlin") from None
+
+    def selection(self, database: Database) -> Selection:
+        zone = self.zone
+        since = _parse_moment(self.since, "since", zone)
+        until = _parse_moment(self.until, "until", zone)
         if self.window:
             if since is not None:
                 raise InvalidInput("give window or since, not both")
@@ -38,33 +63,49 @@ class Filters(BaseModel):
             until = (now() // MINUTE + 1) * MINUTE if until is None else until
         if since is not None and until is not None and since > until:
             raise InvalidInput("since must not be after until")
-        if whole_minutes:
-            since = since and since - since % MINUTE
-            until = until and until + -until % MINUTE
-        phrases = re.findall(r'"([^"]+)"|([^\s,]+)', checked_name(self.q, "q") or "")
-        if len(phrases) > _MOST_WORDS:
-            raise InvalidInput(f"q takes at most {_MOST_WORDS} words")
-        return Selection(
-            since,
-            until,
-            (checked_name(self.topic, "topic") or "").casefold() or None,
-            family(database, self.topic_id) if self.topic_id else None,
-            parse_label(self.label) if self.label else None,
-            {"exclude": False, "false": False, "only": True}.get(self.reposts),
-            tuple(quoted or word for quoted, word in phrases),
+        topic = checked_name(self.topic, "topic")
+        return Selection(since, until, topic and target_key(topic))
+
+
+if TYPE_CHECKING:
+    _WithDimensions = TargetAndTime
+else:
+    _fields: dict[str, Any] = {
+        declared.name: (str | None, Field(None, description=declared.description)) for _, declared in _DIMENSION_FILTERS
+    }
+    _WithDimensions = create_model("WithDimensions", __base__=TargetAndTime, **_fields)
+
+
+class Filters(_WithDimensions):
+    topic_id: Annotated[int | None, Field(ge=1, le=LARGEST_ID, description="A detected topic.")] = None
+    q: Annotated[str | None, Field(description='All of these words, with "phrases", OR and -word.')] = None
+
+    def selection(self, database: Database) -> Selection:
+        values = {}
+        for column, declared in _DIMENSION_FILTERS:
+            if written := checked_name(getattr(self, declared.name), declared.name):
+                values[column] = declared.parse(written)
+        words = checked_name(self.q, "q")
+        return replace(
+            super().selection(database).having(**values),
+            topic_ids=family(database, self.topic_id) if self.topic_id else None,
+            query=parse_query(words) if words else None,
         )
 
 
-def _time(written: str | None, field: str) -> int | None:
+Filtered = Annotated[Filters, Query()]
+
+
+def _parse_moment(written: str | None, field: str, zone: tzinfo) -> int | None:
     if not written:
         return None
-    # An unescaped "+01:00" arrives as " 01:00".
-    written = re.sub(r"(?<=:\d\d) (?=\d\d:?\d\d$)|(?<=\.\d{6}) (?=\d\d:?\d\d$)", "+", written)
-    return 0 if written == "0" else parse_time(written, field)
-
-
-async def _filters(filters: Annotated[Filters, Query()]) -> Filters:
-    return filters
-
-
-Filtered = Annotated[Filters, Depends(_filters)]
+    if written == "0":
+        return 0
+    written = _SPACE_FOR_PLUS.sub("+", written)  # an unescaped "+01:00" arrives as " 01:00"
+    moment = parse_time(written, field)
+    if zone is not UTC and "-" in written:
+        with suppress(ValueError):
+            local = datetime.fromisoformat(written)
+            if local.tzinfo is None:
+                return max(round(1000 * local.replace(tzinfo=zone).timestamp()), 0)
+    return moment

@@ -1,117 +1,125 @@
 """Routes that summarise the stored posts."""
 
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 from moodwire.errors import InvalidInput
+from moodwire.learning.audit import Audit
 from moodwire.posts.times import SECOND, format_time, now
-from moodwire.topics.phrases import PhraseCounts, distinctive
-from moodwire_services.gateway.filters import Filtered
-from moodwire_services.gateway.summaries import Span, figures, grouped, volume
-from moodwire_services.replica import Replica
-from moodwire_services.store.alerts import find_alerts
-from moodwire_services.store.selection import Selection, newest_first
-from moodwire_services.store.tallies import tally
-from moodwire_services.store.views import alert_view
+from moodwire_services.gateway.audits import audited
+from moodwire_services.gateway.filters import NO_PARAMETERS, Filters, TargetAndTime
+from moodwire_services.gateway.summaries import Covered, Figures, Point, covered, figures, grouped, series
+from moodwire_services.gateway.timeline import Extent, Timeline
+from moodwire_services.store import alerts
+from moodwire_services.store.counters import Counter
+from moodwire_services.store.database import Database
+from moodwire_services.store.model_changes import changes_between
+from moodwire_services.store.selection import Selection
+from moodwire_services.store.tallies import Tally, tally, volume
 from moodwire_services.web.answers import Json
 
-_POSTS_COMPARED = 3_000
-_MOST_RIVALS = 10
 _MOST_GROUP_POINTS = 100_000
+_MOST_MODEL_CHANGES = 100
 
-Limit = Annotated[int, Query(ge=1, le=500)]
+
+class SummaryQuery(Filters):
+    interval: Annotated[str | None, Field(description="The series' step, such as 1m, 1h, 1d or 1w.")] = None
+    group_by: Literal["topic"] | None = None
+    limit: Annotated[int, Field(ge=1, le=500, description="Of groups, largest first.")] = 20
 
 
-def insight_routes(replica: Replica) -> APIRouter:
-    router, database, lexicon = APIRouter(tags=["insights"]), replica.database, replica.model.lexicon
+class Group(Figures):
+    topic: str
+    series: list[Point]
 
-    @router.get("/v1/sentiment")
-    def summary(
-        filters: Filtered,
-        interval: Annotated[str | None, Query(description="The series' step, such as 1m or 1h.")] = None,
-        group_by: Literal["topic"] | None = None,
-        limit: Annotated[int, Query(ge=1, le=500, description="Of groups, largest first.")] = 20,
-    ) -> Response:
+
+class ModelChange(BaseModel):
+    at: str
+    model: str
+
+
+class Summary(Covered, Figures):
+    languages: dict[str, int]
+    emotions: dict[str, int]
+    audited: Annotated[Audit | None, Field(description="The shares that people's reviews imply, with 95% intervals.")]
+    interval_seconds: int
+    series: list[Point]
+    model_changes: Annotated[list[ModelChange], Field(description="The latest hundred.")]
+    groups: list[Group] = Field(default_factory=list)
+
+
+class Status(BaseModel):
+    since: str
+    until: str
+    now: str
+    stored: int
+
+
+class AlertQuery(TargetAndTime):
+    limit: Annotated[int, Field(ge=1, le=500)] = 20
+
+
+class AlertList(BaseModel):
+    items: list[alerts.Alert]
+
+
+def routes(database: Database) -> APIRouter:
+    router = APIRouter(tags=["insights"])
+
+    @router.get("/v1/sentiment", response_model=Summary)
+    def summarise(query: Annotated[SummaryQuery, Query()]) -> Response:
         """Counts by label, the mean score and a time series. With no range, over everything stored."""
-        span = Span.of(database, filters.selection(database, whole_minutes=True), interval)
-        tallies = tally(database, span.selection, span.interval)
-        answer = {
-            **span.covered(),
+        extent = Extent.of(database, query.selection(database))
+        timeline = Timeline.of(extent, query.zone, query.interval)
+        tallies = tally(database, extent.selection, timeline.grid)
+        by_kind = tally(database, extent.selection, by=("lang", "emotion"))
+        changes = changes_between(database, extent.since, extent.until)
+        change_times = [change.at for change in changes]
+        summary = {
+            **covered(database, extent),
             **figures(tallies),
-            "interval_seconds": span.interval // SECOND,
-            "series": span.series(tallies),
+            "languages": _volumes(grouped(by_kind, 0)),
+            "emotions": _volumes(grouped(by_kind, 1)),
+            "audited": audited(database, extent),
+            "interval_seconds": timeline.step // SECOND,
+            "series": series(timeline, tallies, change_times),
+            "model_changes": [{"at": format_time(at), "model": model} for at, model in changes[-_MOST_MODEL_CHANGES:]],
         }
-        if group_by:
-            groups = sorted(
-                grouped(tally(database, span.selection, span.interval, "topic")).items(), key=lambda g: -volume(g[1])
-            )
-            if len(groups[:limit]) * len(answer["series"]) > _MOST_GROUP_POINTS:
+        if query.group_by:
+            groups = _largest(grouped(tally(database, extent.selection, timeline.grid, ("topic",))))[: query.limit]
+            if len(groups) * len(timeline.starts) > _MOST_GROUP_POINTS:
                 raise InvalidInput(f"the groups' series may have {_MOST_GROUP_POINTS:,} points in all; widen interval")
-            answer["groups"] = [
-                {"topic": name, **figures(own), "series": span.series(own)} for name, own in groups[:limit]
+            summary["groups"] = [
+                {"topic": name, **figures(own), "series": series(timeline, own, change_times)} for name, own in groups
             ]
-        return Json(answer)
+        return Json(summary)
 
-    @router.get("/v1/terms")
-    def terms(filters: Filtered, limit: Limit = 20, against: Literal["rest", "rivals"] = "rest") -> Response:
-        """The phrases that set a selection apart: from the rest of its time, or from the other watch terms."""
-        span = Span.of(database, filters.selection(database))
-        chosen = {post.seq: post for post in newest_first(database, span.selection, _POSTS_COMPARED)}
-        inside = PhraseCounts((post.result["text"] for post in chosen.values()), lexicon)
-
-        def others(selections: list[Selection]) -> PhraseCounts:
-            each = 2 * _POSTS_COMPARED // max(len(selections), 1)
-            found = (post for selection in selections for post in newest_first(database, selection, each))
-            return PhraseCounts((post.result["text"] for post in found if post.seq not in chosen), lexicon)
-
-        watched = [term.name.casefold() for term in replica.analyzer.featurizer.watchlist.terms]
-        rival_topics = [name for name in watched if span.selection.topic not in (name, None)][:_MOST_RIVALS]
-        if against == "rivals" and not rival_topics:
-            raise InvalidInput("against=rivals needs a topic, and another watch term to compare it with")
-        rivals = others([replace(span.selection, topic=name) for name in rival_topics])
-        rest = rivals if against == "rivals" else others(_complement(span.selection))
-        items: list[dict[str, Any]] = [
-            {
-                "term": inside.spelling(phrase),
-                "count": inside.counts[phrase],
-                "share": round(inside.share(phrase), 4),
-                "rest_share": round(rest.share(phrase), 4),
-                "rivals_share": round(rivals.share(phrase), 4) if rivals.posts else None,
-            }
-            for phrase in distinctive(inside, rest, lexicon, limit + 10)
-            if not set(phrase) & _own_terms(span.selection)
-        ]
-        return Json({**span.covered(), "posts": inside.posts, "items": items[:limit]})
-
-    def _own_terms(selection: Selection) -> set[str | None]:
-        """A subject's own name sets its posts apart, and tells nobody anything."""
-        return {term for _, term in lexicon.terms([selection.topic or ""])[0]}
-
-    @router.get("/v1/status")
-    def status() -> Response:
+    @router.get("/v1/status", dependencies=NO_PARAMETERS)
+    def get_status() -> Status:
         """The range of time that has posts, and how many have ever been stored."""
-        return Json(
-            {**Span.of(database, Selection()).covered(), "now": format_time(now()), "stored": database.counter("posts")}
+        extent = Extent.of(database, Selection())
+        stored = database.counter(Counter.POSTS) - database.counter(Counter.EDITS)
+        return Status(
+            since=format_time(extent.since), until=format_time(extent.until), now=format_time(now()), stored=stored
         )
 
     @router.get("/v1/alerts")
-    def alerts(filters: Filtered, limit: Limit = 20) -> Response:
+    def list_alerts(query: Annotated[AlertQuery, Query()]) -> AlertList:
         """The turns in a watch term's mood, latest first, with the posts behind them."""
-        return Json(
-            {"items": [alert_view(database, row) for row in find_alerts(database, filters.selection(database), limit)]}
-        )
+        rows = alerts.find_alerts(database, query.selection(database), query.limit)
+        return AlertList(items=[alerts.with_posts(database, row) for row in rows])
 
     return router
 
 
-def _complement(selection: Selection) -> list[Selection]:
-    """The posts of the same time with another label or, where no label is chosen, all of that time."""
-    whole = Selection(selection.since, selection.until)
-    return (
-        [whole]
-        if selection.label is None
-        else [replace(whole, label=other) for other in range(3) if other != selection.label]
-    )
+def _largest(groups: dict[Any, list[Tally]]) -> list[tuple[Any, list[Tally]]]:
+    """Largest first, without the empty ones and that of the posts that have no value."""
+    named = [(name, tallies) for name, tallies in groups.items() if name and volume(tallies)]
+    return sorted(named, key=lambda group: (-volume(group[1]), group[0]))
+
+
+def _volumes(groups: dict[Any, list[Tally]]) -> dict[str, int]:
+    return {name: volume(tallies) for name, tallies in _largest(groups)}

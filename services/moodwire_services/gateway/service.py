@@ -1,23 +1,16 @@
-"""Putting the gateway's routes together."""
+"""Putting the gateway's routes and its page into an application."""
 
 import sys
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.routing import APIRoute
 from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
-from moodwire.posts.records import RecordReader
-from moodwire_services.gateway.feedback import feedback_routes
-from moodwire_services.gateway.insights import insight_routes
-from moodwire_services.gateway.posts import Inlet, post_routes
-from moodwire_services.gateway.scoring import scoring_routes
-from moodwire_services.gateway.stream import stream_routes
-from moodwire_services.gateway.topics import topic_routes
-from moodwire_services.gateway.watch import watch_routes
-from moodwire_services.replica import Replica
-from moodwire_services.workers import Workers
+from moodwire.errors import InvalidInput
 
 _PAGE = Path(__file__).parent / "page"
 _PAGE_HEADERS = {
@@ -26,23 +19,21 @@ _PAGE_HEADERS = {
 }
 
 
-def add_gateway(app: FastAPI, replica: Replica, workers: Workers, reader: RecordReader, inlet: Inlet) -> None:
+def add_routers(app: FastAPI, hot_router: APIRouter, routers: Iterable[APIRouter]) -> None:
     # A request gives up the GIL dozens of times, and waits this long for a busy worker each time.
     sys.setswitchinterval(0.0002)
-    scoring = scoring_routes(replica, reader)
-    app.state.express.update({("POST", route.path): route for route in scoring.routes if isinstance(route, APIRoute)})
-    for router in (
-        scoring,
-        post_routes(replica, reader, inlet),
-        insight_routes(replica),
-        topic_routes(replica),
-        watch_routes(replica),
-        feedback_routes(replica),
-        stream_routes(replica.database, workers.stopping),
-    ):
-        app.include_router(router)
+    app.state.hot_routes.update({route.path: route for route in hot_router.routes if isinstance(route, APIRoute)})
+    for router in (hot_router, *routers):
+        app.include_router(router, dependencies=[Depends(_refuse_repeated_parameters)])
     app.mount("/static", StaticFiles(directory=_PAGE))
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(_PAGE / "index.html", headers=_PAGE_HEADERS)
+
+
+async def _refuse_repeated_parameters(request: Request) -> None:
+    """FastAPI would take the last, and the answer would be about something else than was asked."""
+    for name, count in Counter(name for name, _ in request.query_params.multi_items()).items():
+        if count > 1:
+            raise InvalidInput(f"{name} is given {count} times; it takes one value")

@@ -3,7 +3,8 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header
 from starlette.concurrency import run_in_threadpool
@@ -12,21 +13,24 @@ from starlette.responses import Response, StreamingResponse
 
 from moodwire_services.errors import Unavailable
 from moodwire_services.gateway.filters import LARGEST_ID, Filtered
+from moodwire_services.store.counters import Counter
 from moodwire_services.store.database import Database
-from moodwire_services.store.selection import Selection, stored_between
+from moodwire_services.store.finding import stored_between
+from moodwire_services.store.selection import Selection
 
 _MOST_CLIENTS = 100
 _POSTS_A_READ = 500
 _FURTHEST_BEHIND = 50_000
 _POLL_SECONDS = 0.2
 _POLLS_A_HEARTBEAT = 50
+_EVENTS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}}
 
 
-def stream_routes(database: Database, stopping: threading.Event) -> APIRouter:
+def routes(database: Database, stopping: threading.Event) -> APIRouter:
     router, clients = APIRouter(tags=["posts"]), 0
 
     def read(selection: Selection, after: int) -> tuple[bytes, int]:
-        newest = database.counter("posts")
+        newest = database.counter(Counter.POSTS)
         missed = max(newest - after - _FURTHEST_BEHIND, 0)
         last = min(after + missed + _POSTS_A_READ, newest)
         posts = stored_between(database, after + missed, last, selection) if last > after else []
@@ -51,15 +55,18 @@ def stream_routes(database: Database, stopping: threading.Event) -> APIRouter:
         finally:
             clients -= 1
 
-    @router.get("/v1/stream", response_class=Response)
-    def stream(filters: Filtered, last_event_id: Annotated[int | None, Header(ge=0, le=LARGEST_ID)] = None) -> Response:
+    @router.get("/v1/stream", response_class=Response, responses=_EVENTS)
+    def stream_posts(
+        filters: Filtered, last_event_id: Annotated[int | None, Header(ge=0, le=LARGEST_ID)] = None
+    ) -> Response:
         """Each scored post as it is stored. `Last-Event-ID` resumes."""
         if clients >= _MOST_CLIENTS:
             raise HTTPException(429, f"a gateway serves at most {_MOST_CLIENTS} streams", {"Retry-After": "5"})
-        after = database.counter("posts") if last_event_id is None else last_event_id
+        after = database.counter(Counter.POSTS) if last_event_id is None else last_event_id
+        selection = filters.selection(database)
+        if not filters.until:  # a window ends now, and a stream goes on
+            selection = replace(selection, until=None)
         headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingResponse(
-            events(filters.selection(database), after), media_type="text/event-stream", headers=headers
-        )
+        return StreamingResponse(events(selection, after), media_type="text/event-stream", headers=headers)
 
     return router

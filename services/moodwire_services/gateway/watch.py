@@ -1,80 +1,135 @@
 """Routes for watch terms."""
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated
 
 from fastapi import APIRouter, Request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from moodwire.errors import InvalidInput
-from moodwire.watch.suggestions import suggest_spellings
+from moodwire.posts.fields import checked_name
+from moodwire.watch.suggestions import Suggestion, count_tags, suggest_spellings
 from moodwire.watch.terms import WatchTerm
 from moodwire.watch.watchlist import Watchlist
-from moodwire.posts.fields import checked_name
-from moodwire_services.gateway.bodies import documented, read_json
-from moodwire_services.replica import Replica
-from moodwire_services.rescoring import fill_in
+from moodwire_services.gateway.bodies import read_json
+from moodwire_services.gateway.filters import NO_PARAMETERS
 from moodwire_services.store import watch
-from moodwire_services.store.selection import get_post, stored_between
-from moodwire_services.web.answers import Json
+from moodwire_services.store.counters import Counter
+from moodwire_services.store.database import Database
+from moodwire_services.store.finding import get_posts, stored_between
+from moodwire_services.store.stored import StoredResult
+from moodwire_services.stream.followers import WatchFollower
+from moodwire_services.stream.labelling import first_problem
+from moodwire_services.stream.rescoring import Rescorer
+from moodwire_services.stream.suggestions import MissedSpellings
+from moodwire_services.web.openapi import body_of
 
 _POSTS_AT_ONCE = 20_000  # the newest are filled in before the answer; a worker does the rest
 _EXAMPLES = 5
-_PHRASES = {"type": "array", "items": {"type": "string"}}
-_SCHEMA = {"type": "object", "properties": {"spellings": _PHRASES, "exclude": _PHRASES}, "additionalProperties": False}
+_READ_ONLY_FIELDS = ("name", "filling_in", "suggestions")  # so that a term can be put back as it was got
 
 
-def watch_routes(replica: Replica) -> APIRouter:
-    router, database, lexicon = APIRouter(tags=["watch terms"]), replica.database, replica.model.lexicon
+class TermIn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    spellings: list[str] | None = None
+    exclude: list[str] | None = None
+
+
+class MissedSpelling(BaseModel):
+    spelling: str
+    posts: int
+
+
+class Term(BaseModel):
+    name: str
+    spellings: list[str]
+    exclude: list[str]
+    suggestions: Annotated[list[MissedSpelling], Field(description="Tags like it, in posts that it does not match.")]
+
+
+class ListedTerm(Term):
+    filling_in: bool
+
+
+class TermList(BaseModel):
+    items: list[ListedTerm]
+
+
+class SavedTerm(Term):
+    posts_searched: int
+    matches: int
+    examples: list[StoredResult]
+
+
+def routes(database: Database, rescorer: Rescorer, follower: WatchFollower) -> APIRouter:
+    router = APIRouter(tags=["watch terms"], dependencies=NO_PARAMETERS)
+    missed_spellings = MissedSpellings(database)
 
     @router.get("/v1/watch")
-    def terms() -> Response:
+    def list_terms() -> TermList:
         saved = watch.saved_terms(database)
-        return Json({"items": [{**asdict(one.term), "filling_in": one.unfilled_to is not None} for one in saved]})
+        missed = missed_spellings([one.term for one in saved if one.unfilled_to is None])
+        items = [
+            ListedTerm(
+                **vars(one.term),
+                suggestions=_listed(missed.get(one.term.key, ())),
+                filling_in=one.unfilled_to is not None,
+            )
+            for one in saved
+        ]
+        return TermList(items=items)
 
-    @router.put("/v1/watch/{name:path}", openapi_extra=documented(_SCHEMA))
-    async def save(name: str, request: Request) -> Response:
+    @router.put("/v1/watch/{name:path}", openapi_extra=body_of(TermIn, required=False))
+    async def save_term(name: str, request: Request) -> SavedTerm:
         """Follows a subject, fills in its past, and shows what it matches and what it may be missing."""
         has_body = request.headers.get("content-length", "0") != "0" or "transfer-encoding" in request.headers
-        term = _term(name, (await read_json(request))[0] if has_body else {})
-        return Json(await run_in_threadpool(save_and_fill, term))
+        body, _ = await read_json(request) if has_body else ({}, 0)
+        return await run_in_threadpool(save_and_fill, _read_term(name, body))
 
-    def save_and_fill(term: WatchTerm) -> dict[str, Any]:
-        Watchlist([term], lexicon)  # refuses a spelling that could never match
+    def save_and_fill(term: WatchTerm) -> SavedTerm:
+        Watchlist([term])  # refuses a spelling that could never match
         watch.save_term(database, term)
-        replica.refresh()
-        newest = database.counter("posts")
+        saved = [one for one in watch.saved_terms(database) if one.term == term]
+        newest = database.counter(Counter.POSTS)
         recent = stored_between(database, newest - _POSTS_AT_ONCE, newest)
-        matching = fill_in(replica, term, recent)
-        examples = (get_post(database, post.result["id"]) for post in matching[: -_EXAMPLES - 1 : -1])
+        matching = rescorer.fill_in({term.key}, recent)
+        for one in saved:
+            watch.mark_unfilled(database, one, max(newest - _POSTS_AT_ONCE, 0))
+
+        examples = get_posts(database, [post.id for post in matching[-_EXAMPLES:]]).values()
         matched = {post.seq for post in matching}
-        return {
-            **asdict(term),
-            "posts_searched": len(recent),
-            "matches": len(matching),
-            "examples": [post.result for post in examples if post],
-            "suggestions": suggest_spellings(
-                term, (post.result["text"] for post in recent if post.seq not in matched), lexicon
-            ),
-        }
+        unmatched_tags = count_tags(post.result["text"] for post in recent if post.seq not in matched)
+        return SavedTerm(
+            **vars(term),
+            suggestions=_listed(suggest_spellings(term, unmatched_tags)),
+            posts_searched=len(recent),
+            matches=len(matching),
+            examples=[post.result for post in sorted(examples, key=lambda post: -post.seq)],
+        )
 
     @router.delete("/v1/watch/{name:path}", status_code=204)
-    def forget(name: str) -> Response:
+    def delete_term(name: str) -> Response:
         """Stops following a subject. Its past results stay."""
         if not watch.delete_term(database, checked_name(name, "name") or ""):
             raise HTTPException(404, "no watch term has this name")
-        replica.refresh()
+        follower.refresh()
         return Response(status_code=204)
 
     return router
 
 
-def _term(name: str, body: Any) -> WatchTerm:
-    if not isinstance(body, dict) or body.keys() - {"name", "spellings", "exclude", "filling_in"}:
-        raise InvalidInput('the body may have only "spellings" and "exclude"')
-    spellings, exclude = (body.get(field) or [] for field in ("spellings", "exclude"))
-    if not isinstance(spellings, list) or not isinstance(exclude, list):
-        raise InvalidInput("spellings and exclude must be arrays of strings")
-    return WatchTerm(name.strip(), tuple(spellings), tuple(exclude))
+def _read_term(name: str, body: object) -> WatchTerm:
+    if isinstance(body, dict):
+        body = {field: value for field, value in body.items() if field not in _READ_ONLY_FIELDS}
+    try:
+        given = TermIn.model_validate(body)
+    except ValidationError as error:
+        raise first_problem(error) from None
+    return WatchTerm(name.strip(), tuple(given.spellings or ()), tuple(given.exclude or ()))
+
+
+def _listed(suggestions: Iterable[Suggestion]) -> list[MissedSpelling]:
+    return [MissedSpelling(spelling=one.spelling, posts=one.posts) for one in suggestions]

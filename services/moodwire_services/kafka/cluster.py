@@ -10,10 +10,11 @@ from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
 from moodwire.errors import InvalidInput
-from moodwire_services.errors import Unavailable, patiently
-from moodwire_services.settings import KafkaSettings
+from moodwire_services.errors import Unavailable, retry
+from moodwire_services.runtime.settings import KafkaSettings
 
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+_GUARANTEES = ("group.id", "enable.auto.commit", "enable.auto.offset.store", "acks", "request.required.acks")
 _CHECK_SECONDS = 2.0
 _REQUEST_SECONDS = 5
 # The second is how a producer hears that it may write nowhere.
@@ -37,8 +38,9 @@ class Cluster:
         self.topic_ids: dict[str, str] = {}
         self.partition_counts: dict[str, int] = {}
         self.client_options = _client_options(settings)
+        self.user_options = _user_options(settings)  # these go over any others
         self._connection_failure: str | None = None
-        options: dict[str, Any] = {**self.client_options, "error_cb": self._note_failure}
+        options: dict[str, Any] = {**self.client_options, **self.user_options, "error_cb": self._note_failure}
         try:
             self._admin = AdminClient(options)
         except KafkaException as error:
@@ -47,11 +49,12 @@ class Cluster:
     def group(self, name: str) -> str:
         return self.settings.kafka_prefix + name
 
-    def ensure(self, *topics: str, patient: bool = True) -> None:
-        """Creates those that are missing. One that exists needs no right to create."""
-        patiently(lambda: self._ensure(topics), self.patience * patient)
+    def ensure(self, *topics: str) -> None:
+        """For setting up: waits for brokers that are down."""
+        retry(lambda: self.look_up(topics), self.patience)
 
-    def _ensure(self, topics: Sequence[str]) -> None:
+    def look_up(self, topics: Sequence[str]) -> None:
+        """Creates those that are missing. One that exists needs no right to create."""
         for topic in topics:
             found = self._describe(topic) or self._create(topic)
             self.topic_ids[topic] = f"{found.topic_id.get_most_significant_bits() % 2**64:016x}"[:8]
@@ -107,6 +110,18 @@ class Cluster:
             self._connection_failure = error.str()
 
 
+def _user_options(settings: KafkaSettings) -> dict[str, Any]:
+    options = {}
+    for written in settings.kafka_option or ():
+        key, equals, value = written.partition("=")
+        if not equals:
+            raise InvalidInput("--kafka-option must look like KEY=VALUE")
+        if key.strip() in _GUARANTEES:
+            raise InvalidInput(f"--kafka-option cannot set {key}: that no post is lost depends on it")
+        options[key.strip()] = value
+    return options
+
+
 def _client_options(settings: KafkaSettings) -> dict[str, Any]:
     protocol = settings.kafka_protocol.upper()
     if protocol not in _PROTOCOLS:
@@ -140,3 +155,13 @@ def _client_options(settings: KafkaSettings) -> dict[str, Any]:
             "sasl.password": settings.kafka_password,
         }
     return options
+
+
+def source_name(topic: str, topic_id: str, partition: int) -> str:
+    """A partition's name in the store. The id tells a topic from a later one of the same name."""
+    return f"{topic}.{topic_id}-{partition}"
+
+
+def topic_and_partition(source: str) -> tuple[str, int]:
+    topic, _, rest = source.rpartition(".")
+    return topic, int(rest.rpartition("-")[2])

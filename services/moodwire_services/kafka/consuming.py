@@ -12,10 +12,10 @@ from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, KafkaError, KafkaExcep
 
 from moodwire.posts.batches import batched
 from moodwire.posts.times import parse_time
-from moodwire_services import metrics
-from moodwire_services.kafka.cluster import Cluster
-from moodwire_services.store.offsets import Span
-from moodwire_services.workers import Workers
+from moodwire_services.kafka.cluster import Cluster, source_name
+from moodwire_services.runtime.metrics import Metrics
+from moodwire_services.runtime.workers import Workers
+from moodwire_services.store.offsets import Position, Span
 
 _POLL_SECONDS = 0.1  # between batches that are not full: a batch has a fixed cost of about a hundred posts
 _RECORDS_A_RUN = 1_000
@@ -38,7 +38,7 @@ _OPTIONS = {
     "heartbeat.interval.ms": 1_000,
     "fetch.wait.max.ms": 200,
     # What is fetched ahead is bounded, and topped up at once: by default a full queue pauses fetching for a second.
-    "max.partition.fetch.bytes": 124 * 1024,
+    "max.partition.fetch.bytes": 128 * 1024,
     "queued.max.messages.kbytes": 4 * 1024,
     "queued.min.messages": 6_000,
     "fetch.queue.backoff.ms": 20,
@@ -55,7 +55,7 @@ class Run:
     partition: int
     records: Sequence[Any]
 
-    def positions(self) -> Iterator[tuple[Any, tuple[str, int]]]:
+    def positions(self) -> Iterator[tuple[Any, Position]]:
         source = self.span.source
         return ((record, (source, record.offset())) for record in self.records)
 
@@ -67,21 +67,30 @@ class Consumer:
         self,
         cluster: Cluster,
         workers: Workers,
+        metrics: Metrics,
         group: str,
         topics: Sequence[str],
         handle: Callable[[Sequence[Run]], None],
         most_records: int = 4_000,
         may_start: Callable[[], bool] = lambda: True,
     ) -> None:
-        self._cluster, self._workers, self._handle, self._may_start = cluster, workers, handle, may_start
-        self._name, self._group, self._topics = f"consuming {topics[0]}", cluster.group(group), topics
-        self._most_records, self._topic_ids = most_records, dict(cluster.topic_ids)
+        self._cluster = cluster
+        self._workers = workers
+        self._metrics = metrics
+        self._handle = handle
+        self._may_start = may_start
+        self._name = f"consuming {topics[0]}"
+        self._group = cluster.group(group)
+        self._topics = topics
+        self._most_records = most_records
+        self._topic_ids = dict(cluster.topic_ids)
         self._done: dict[Partition, int] = {}
         self._committed: dict[Partition, int] = {}
         self._polled_at = self._checked_at = self._committed_at = 0.0
         self._denial: KafkaError | None = None
         self._subscribed = self.has_partitions = False
-        self._consumer = confluent_kafka.Consumer({**cluster.client_options, **_OPTIONS, "group.id": self._group})
+        options = cluster.client_options | _OPTIONS | cluster.user_options | {"group.id": self._group}
+        self._consumer = confluent_kafka.Consumer(options)
         workers.add(self._name, self._step, self._close)
 
     def _step(self) -> float:
@@ -95,12 +104,12 @@ class Consumer:
         self.has_partitions = bool(self._consumer.assignment())
         check_is_due = time.monotonic() - self._checked_at > _CHECK_SECONDS
         if polled or check_is_due:
-            renewed = self._workers.insist(self._name, self._restart_renewed_topics)
+            renewed = self._workers.retry(self._name, self._restart_renewed_topics)
             polled = {partition: records for partition, records in polled.items() if partition[0] not in renewed}
         if polled:
             runs = [run for partition, records in polled.items() for run in self._runs(partition, records)]
             # 2. Handle this very batch until it works: the position has moved on, so a new poll would skip it.
-            self._workers.insist(self._name, lambda: self._handle(runs))
+            self._workers.retry(self._name, lambda: self._handle(runs))
             self._done |= {partition: records[-1].offset() + 1 for partition, records in polled.items()}
         # 3. Only now commit. A commit that is lost costs a replay, which the store ignores.
         with self._reporting():
@@ -135,7 +144,7 @@ class Consumer:
 
     def _runs(self, partition: Partition, records: Sequence[Any]) -> Iterator[Run]:
         (topic, number), start = partition, records[0].offset()
-        source = f"{topic}.{self._topic_ids[topic]}-{number}"
+        source = source_name(topic, self._topic_ids[topic], number)
         # Compaction and transactions leave gaps; what lies between two polls is accounted for too.
         first = min(start, self._done.get(partition, start))
         for some in batched(records, _RECORDS_A_RUN, len):
@@ -145,10 +154,10 @@ class Consumer:
     def _commit(self) -> None:
         self._committed_at = time.monotonic()
         due = [TopicPartition(*partition, at) for partition, at in self._done.items() - self._committed.items()]
-        if not due or self._committing(due):
+        if not due or self._try_to_commit(due):
             self._committed = dict(self._done)
 
-    def _committing(self, offsets: list[TopicPartition]) -> bool:
+    def _try_to_commit(self, offsets: list[TopicPartition]) -> bool:
         """False during a rebalance: it is then tried again, or left to the partition's next owner."""
         try:
             return not any(one.error for one in self._consumer.commit(offsets=offsets, asynchronous=False))
@@ -159,7 +168,7 @@ class Consumer:
 
     def _restart_renewed_topics(self) -> set[str]:
         """Those that were deleted and made anew. The client would keep its place in the old one, and skip records."""
-        self._cluster.ensure(*self._topics, patient=False)
+        self._cluster.look_up(self._topics)
         topic_ids = dict(self._cluster.topic_ids)
         renewed = {topic for topic in self._topics if topic_ids[topic] != self._topic_ids[topic]}
         with self._reporting():
@@ -178,7 +187,7 @@ class Consumer:
             _, end = self._consumer.get_watermark_offsets(position, cached=True)
             lags[position.topic] += end - position.offset if 0 <= position.offset < end else 0
         for topic, lag in lags.items():
-            metrics.LAG.labels(topic).set(lag)
+            self._metrics.lag.labels(topic).set(lag)
         self._checked_at = time.monotonic()
 
     def _close(self) -> None:
@@ -207,4 +216,4 @@ class Consumer:
                     raise KafkaException(start.error)
                 if start.offset < 0:  # no record is that late
                     start.offset = self._consumer.get_watermark_offsets(start, _REQUEST_SECONDS)[1]
-            self._committing(starts)
+            self._try_to_commit(starts)

@@ -1,18 +1,18 @@
 """Producing, a batch at a time: a delivery ends when the brokers have all of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import confluent_kafka
 import orjson
-from confluent_kafka import KafkaError, KafkaException, Message
+from confluent_kafka import KafkaError, KafkaException
 
-from moodwire.posts.post import Event
+from moodwire.posts.post import AuthorDeletion, Event
 from moodwire.posts.records import as_record
-from moodwire_services import metrics
 from moodwire_services.kafka.cluster import Cluster
 
 RECORD_OVERHEAD = 4_096  # room for a key, headers and framing
+PLAIN_RECORD = ("moodwire", b"plain")  # the header of a record that has been read once, so field flags are not for it
 _DELIVERY_SECONDS = 15
 _MOST_KILOBYTES_IN_FLIGHT = 16_000
 
@@ -41,6 +41,7 @@ class _Client:
                 "queue.buffering.max.kbytes": max(_MOST_KILOBYTES_IN_FLIGHT, record_bytes // 512),
                 "request.timeout.ms": 8_000,
                 "delivery.timeout.ms": _DELIVERY_SECONDS * 1000,
+                **cluster.user_options,
                 "delivery.report.only.error": True,
                 "on_delivery": lambda error, _: failures.append(error),
             }
@@ -89,30 +90,13 @@ class Producer:
 
     def publish(self, topic: str, events: Iterable[Event]) -> None:
         """Keyed by id, so that a post's edits and its deletion stay in order."""
-        encoded = ((orjson.dumps(as_record(event), default=str), event.id) for event in events)
-        self.deliver(topic, (Outgoing(value, key.encode() if key else None) for value, key in encoded))
-
-    def dead_letter(self, refused: Sequence[tuple[Message, str]]) -> None:
-        """Each consumed record's bytes, with the reason and origin in headers."""
-        if refused:
-            self.deliver(self.cluster.dead_letter, [self._dead_letter(*entry) for entry in refused])
-            metrics.DEAD_LETTERS.inc(len(refused))
+        values = ((orjson.dumps(as_record(event), default=str), _key(event)) for event in events)
+        self.deliver(topic, (Outgoing(value, key, headers=[PLAIN_RECORD]) for value, key in values))
 
     def close(self) -> None:
         self._idle.clear()
 
-    def _dead_letter(self, record: Message, reason: str) -> Outgoing:
-        value, room = record.value(), self.cluster.settings.kafka_record_bytes - RECORD_OVERHEAD
-        headers = {
-            "reason": reason[:500],
-            "topic": record.topic(),
-            "partition": record.partition(),
-            "offset": record.offset(),
-        }
-        if value and len(value) > room:
-            headers["truncated-from"] = len(value)
-        return Outgoing(
-            value and value[:room],
-            (record.key() or b"")[:1024] or None,
-            headers=[(name, str(said).encode(errors="replace")) for name, said in headers.items()],
-        )
+
+def _key(event: Event) -> bytes | None:
+    post_id = None if isinstance(event, AuthorDeletion) else event.id
+    return post_id.encode() if post_id else None

@@ -1,71 +1,76 @@
-"""Watching each watch term for a turn, and telling the webhook."""
+"""Watching each watch term for a turn."""
 
 import logging
+from collections import defaultdict
 
 import numpy as np
 
-from moodwire.posts.times import MINUTE, SECOND, now
+from moodwire.alerts.turns import BASELINE, COOL_DOWN, WINDOWS, Turn, find_turns
 from moodwire.posts.labels import NEGATIVE
-from moodwire.alerts.turns import BASELINE, WINDOWS, find_turns
-from moodwire_services.errors import Unavailable
-from moodwire_services.replica import Replica
-from moodwire_services.store import alerts
+from moodwire.posts.times import MINUTE, SECOND, now
+from moodwire.watch.terms import WatchTerm
+from moodwire_services.store import alerts, periods, watch
+from moodwire_services.store.database import Database
+from moodwire_services.store.dimensions import SKIPPED
 from moodwire_services.store.selection import Selection
-from moodwire_services.store.tables import SKIPPED
-from moodwire_services.store.tallies import tally
-from moodwire_services.store.views import alert_view
+from moodwire_services.store.tallies import Grid, tally
 
 log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 3.0
 _CLOCK_SLACK = 10 * SECOND
 _REACH = BASELINE + max(WINDOWS)  # how far from a changed minute a test can be affected
-_RETRY_AFTER = 30 * SECOND
 
 
 class Alerting:
-    def __init__(self, replica: Replica, webhook: str | None) -> None:
-        self._replica, self._database, self._webhook = replica, replica.database, webhook
+    """It compares only labels of one frozen model, so no correction, head or upgrade can look like a turn."""
+
+    def __init__(self, database: Database, *, deliver: bool) -> None:
+        self._database = database
+        self._deliver = deliver
         self._checked_at = now() - 5 * MINUTE
 
     def check(self) -> float:
-        names = {term.name.casefold(): term.name for term in self._replica.analyzer.featurizer.watchlist.terms}
         started = now()
-        changed = alerts.changed_minutes(self._database, list(names), self._checked_at - _CLOCK_SLACK) if names else {}
-        for topic, (first, last) in changed.items():
-            # Reposts are left out: one post going round is not many people turning.
-            tallies = tally(self._database, Selection(first - _REACH, last + _REACH, topic, repost=False), MINUTE)
-            counted = np.array([(t.start, t.label, t.posts) for t in tallies if t.label != SKIPPED], np.int64).reshape(
-                -1, 3
-            )
-            minutes, places = np.unique(counted[:, 0], return_inverse=True)
-            totals = np.bincount(places, counted[:, 2]).astype(np.int64)
-            negatives = np.bincount(places, counted[:, 2] * (counted[:, 1] == NEGATIVE)).astype(np.int64)
-            for turn in find_turns(minutes, negatives, totals, first):
-                if alerts.raise_alert(self._database, names[topic], turn, deliver=bool(self._webhook)):
-                    log.warning(
-                        "%s has turned: %.0f%% negative, from %.0f%%",
-                        names[topic],
-                        100 * turn.share,
-                        100 * turn.baseline,
-                    )
+        if changed := periods.with_arrivals(self._database, self._checked_at - _CLOCK_SLACK):
+            for saved in watch.saved_terms(self._database):
+                if saved.unfilled_to is None:  # half a term's posts could show any turn
+                    self._raise(saved.term, self._turns(saved.term, *changed))
         self._checked_at = started
         return _CHECK_SECONDS
 
-    def deliver(self) -> float:
-        import httpx  # only those who have a webhook pay for the import
+    def review(self, term: WatchTerm) -> None:
+        """Brings a term's alerts into line with its new definition, as far back as its posts are retained."""
+        since = periods.expired_until(self._database, None, None) or 0
+        turns = self._turns(term, since, now() + _REACH)
+        for row in alerts.find_alerts(self._database, Selection(topic=term.key)):
+            if row.since >= since:
+                near = (turn for turn in turns if turn.since < row.until + COOL_DOWN and turn.lasted_until > row.since)
+                turn = next(near, None)
+                alerts.restate_alert(self._database, row.id, term, turn)
+                turns = [other for other in turns if other is not turn]
+        self._raise(term, turns)
 
-        if not self._webhook or not (row := alerts.claim_delivery(self._database, _RETRY_AFTER)):
-            return 1.0
-        alert = alert_view(self._database, row)
-        # Chat webhooks show `text`. It holds no post, whose mentions and links they would act on.
-        share, baseline = alert["negative_share"], alert["baseline_share"]
-        text = f"{alert['topic']}: {share:.0%} of posts are negative, up from {baseline:.0%}"
-        try:
-            status = httpx.post(self._webhook, json={"text": text, **alert}, timeout=10).status_code
-        except httpx.HTTPError as error:  # its message may hold the URL, which is often a secret
-            raise Unavailable(f"the webhook failed: {type(error).__name__}") from None
-        if status >= 300:
-            raise Unavailable(f"the webhook answered {status}")
-        alerts.mark_delivered(self._database, row.id)
-        return 0
+    def _turns(self, term: WatchTerm, since: int, until: int) -> list[Turn]:
+        # Reposts are left out: one post going round is not many people turning.
+        selection = Selection(since - _REACH, until + _REACH, term.key).having(repost=0)
+        counts: dict[str, dict[int, list[int]]] = defaultdict(dict)  # by model and minute: negative posts, and all
+        for one in tally(self._database, selection, Grid(MINUTE), ("base_model", "base_label")):
+            base_model, base_label = one.group
+            if base_label != SKIPPED and one.posts > 0:
+                minute = counts[base_model].setdefault(one.start, [0, 0])
+                minute[0] += one.posts if base_label == NEGATIVE else 0
+                minute[1] += one.posts
+        turns = []
+        for by_minute in counts.values():
+            minutes = sorted(by_minute)
+            negatives, totals = np.array([by_minute[minute] for minute in minutes]).T
+            turns += find_turns(np.array(minutes), negatives, totals, since)
+        return turns
+
+    def _raise(self, term: WatchTerm, turns: list[Turn]) -> None:
+        for turn in turns:
+            if alerts.raise_alert(self._database, term, turn, deliver=self._deliver):
+                log.warning(
+                    "%s has turned: %.0f%% negative, from %.0f%%", term.name, 100 * turn.share, 100 * turn.baseline
+                )

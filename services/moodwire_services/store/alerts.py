@@ -1,67 +1,92 @@
 """The turns that have been raised as alerts, and their delivery."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import orjson
-from sqlalchemy import func, insert, select, update
+from pydantic import BaseModel
+from sqlalchemy import delete, insert, select, update
 
-from moodwire.posts.times import format_time, now
 from moodwire.alerts.turns import COOL_DOWN, Turn
-from moodwire_services.store.database import AnyRow, Database, advance
+from moodwire.posts.labels import NEGATIVE
+from moodwire.posts.times import format_time, now
+from moodwire.watch.terms import WatchTerm
+from moodwire_services.store import counters
+from moodwire_services.store.counters import Counter
+from moodwire_services.store.database import AnyRow, Database
+from moodwire_services.store.finding import newest_first
 from moodwire_services.store.selection import Selection
-from moodwire_services.store.tables import ALL_TOPIC_IDS, alerts, rollups
+from moodwire_services.store.stored import StoredResult, towards
+from moodwire_services.store.tables import alerts
+
+_POSTS_AN_ALERT = 5
+_POSTS_CONSIDERED = 200
 
 
-def changed_minutes(database: Database, topics: Sequence[str], since: int) -> dict[str, tuple[int, int]]:
-    """For each of these topics whose counts changed lately, the first and last minute that did."""
-    c = rollups.c
-    # The `+ 0` and `|| ''` keep the planner on the index of touches: the others would read all history.
-    touched = (c.touched_at >= since) & (c.topic_id + 0 == ALL_TOPIC_IDS) & (c.topic + "").in_(topics)
-    recent = select((c.topic + "").label("name"), c.bucket).where(touched).subquery()
-    query = select(recent.c.name, func.min(recent.c.bucket), func.max(recent.c.bucket)).group_by(recent.c.name)
-    return {topic: (first, last) for topic, first, last in database.rows(query)}
+class Alert(BaseModel):
+    """A rise in a watch term's negative share. Its figures are of the model's labels before any feedback."""
+
+    id: int
+    topic: str
+    since: str
+    until: str
+    count: int
+    negative_share: float
+    baseline_share: float
+    p_value: float
+    lasted_until: str
+    raised_at: str
+    posts: list[StoredResult]
 
 
-def raise_alert(database: Database, name: str, turn: Turn, *, deliver: bool) -> bool:
+def raise_alert(database: Database, term: WatchTerm, turn: Turn, *, deliver: bool) -> bool:
     """False if the turn only continues one that was raised before."""
-    near = (alerts.c.since < turn.lasted_until + COOL_DOWN) & (alerts.c.until > turn.since - COOL_DOWN)
+    is_near = (alerts.c.since < turn.lasted_until + COOL_DOWN) & (alerts.c.until > turn.since - COOL_DOWN)
     with database.writing() as connection:
-        earlier = connection.execute(select(alerts).where(alerts.c.topic == name.casefold(), near)).first()
+        earlier = connection.execute(select(alerts).where(alerts.c.topic == term.key, is_near)).first()
         if earlier:
             lasting = update(alerts).where(alerts.c.id == earlier.id, alerts.c.until < turn.lasted_until)
             connection.execute(lasting.values(until=turn.lasted_until))
             return False
-        figures = {
-            "topic": name,
-            "since": format_time(turn.since),
-            "until": format_time(turn.until),
-            "count": turn.posts,
-            "negative_share": round(turn.share, 4),
-            "baseline_share": round(turn.baseline, 4),
-            "p_value": float(f"{turn.p_value:.2g}"),
-        }
-        row = {
-            "id": advance(connection, "alerts"),
-            "topic": name.casefold(),
-            "document": orjson.dumps(figures).decode(),
-        }
-        times = {
-            "since": turn.since,
-            "until": turn.lasted_until,
-            "raised_at": now(),
-            "deliver_at": 0 if deliver else None,
-        }
-        connection.execute(insert(alerts).values(**row, **times))
+        alert_id = counters.add(connection, Counter.ALERTS)
+        statement = insert(alerts).values(
+            id=alert_id, topic=term.key, raised_at=now(), deliver_at=0 if deliver else None
+        )
+        connection.execute(statement.values(_columns(term, turn)))
     return True
 
 
-def find_alerts(database: Database, selection: Selection, limit: int) -> Sequence[AnyRow]:
+def restate_alert(database: Database, alert_id: int, term: WatchTerm, turn: Turn | None) -> None:
+    """Gives an alert the figures of this turn or, with none, withdraws it."""
+    with database.writing() as connection:
+        statement = update(alerts).values(_columns(term, turn)) if turn else delete(alerts)
+        connection.execute(statement.where(alerts.c.id == alert_id))
+
+
+def find_alerts(database: Database, selection: Selection, limit: int | None = None) -> Sequence[AnyRow]:
+    """Latest first, by the selection's target and time."""
     query = select(alerts).order_by(alerts.c.since.desc()).limit(limit)
     if selection.topic:
         query = query.where(alerts.c.topic == selection.topic)
     if selection.since is not None:
         query = query.where(alerts.c.until > selection.since)
-    return database.rows(query if selection.until is None else query.where(alerts.c.since < selection.until))
+    if selection.until is not None:
+        query = query.where(alerts.c.since < selection.until)
+    return database.rows(query)
+
+
+def with_posts(database: Database, row: AnyRow) -> Alert:
+    """The posts behind an alert are looked up each time, so that a deleted one is not shown."""
+    behind = Selection(row.since, row.until, row.topic).having(label=NEGATIVE)
+    distinct = {post.result["text"]: post.result for post in newest_first(database, behind, _POSTS_CONSIDERED)}
+    angriest = sorted(distinct.values(), key=lambda result: towards(result, row.topic)["score"] or 0)
+    return Alert(
+        id=row.id,
+        **orjson.loads(row.document),
+        lasted_until=format_time(row.until),
+        raised_at=format_time(row.raised_at),
+        posts=angriest[:_POSTS_AN_ALERT],
+    )
 
 
 def claim_delivery(database: Database, retry_after: int) -> AnyRow | None:
@@ -77,3 +102,16 @@ def claim_delivery(database: Database, retry_after: int) -> AnyRow | None:
 def mark_delivered(database: Database, alert_id: int) -> None:
     with database.writing() as connection:
         connection.execute(update(alerts).where(alerts.c.id == alert_id).values(deliver_at=None))
+
+
+def _columns(term: WatchTerm, turn: Turn) -> dict[str, Any]:
+    figures = {
+        "topic": term.name,
+        "since": format_time(turn.since),
+        "until": format_time(turn.until),
+        "count": turn.posts,
+        "negative_share": round(turn.share, 4),
+        "baseline_share": round(turn.baseline, 4),
+        "p_value": float(f"{turn.p_value:.2g}"),
+    }
+    return {"since": turn.since, "until": turn.lasted_until, "document": orjson.dumps(figures).decode()}

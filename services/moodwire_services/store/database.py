@@ -1,8 +1,9 @@
 """Opening the store, and the one way to write to it."""
 
+import stat
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,10 @@ from sqlalchemy import (
     Executable,
     Row,
     Table,
-    bindparam,
     create_engine,
     event,
     inspect,
     make_url,
-    select,
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -27,17 +26,13 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from moodwire.errors import MoodwireError
 from moodwire_services.errors import Unavailable
-from moodwire_services.store.tables import counters
+from moodwire_services.store import counters
+from moodwire_services.store.counters import Counter
 
 AnyRow = Row[*tuple[Any, ...]]
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 _WRITE_LOCK = 0x6D6F6F64
-_COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))
-_ADVANCE = text(
-    "INSERT INTO counters VALUES (:name, :by) "
-    "ON CONFLICT (name) DO UPDATE SET value = counters.value + :by RETURNING value"
-)
 _POSTGRESQL_OPTIONS = {
     "connect_timeout": 5,
     "tcp_user_timeout": 15_000,
@@ -53,13 +48,15 @@ class Database:
         self._writer = threading.Lock()  # threads queue here, not in SQLite's sleeping busy handler
 
     @classmethod
-    def open(cls, url: str | None, data_dir: Path) -> "Database":
-        """PostgreSQL at `url`, or else SQLite in `data_dir`; created or migrated as needed."""
+    def open(cls, url: str | None, data_dir: Path, *, create: bool = True) -> "Database":
+        """PostgreSQL at `url`, or else SQLite in `data_dir`; migrated as needed."""
         if url:
-            database = cls(engine := _postgresql_engine(url), engine)
+            engine = _postgresql_engine(url)
+            database = cls(engine, engine)
         else:  # a write empties the cache of every other connection, so one connection does all the writing
-            database = cls(_sqlite_engine(data_dir, cache_megabytes=1), _sqlite_engine(data_dir, cache_megabytes=8))
-        database._migrate()
+            path = _sqlite_file(data_dir, create=create)
+            database = cls(_sqlite_engine(path, cache_megabytes=1), _sqlite_engine(path, cache_megabytes=8))
+        database._migrate(create=create)
         return database
 
     def close(self) -> None:
@@ -69,6 +66,10 @@ class Database:
     def rows(self, query: Executable, **parameters: Any) -> Sequence[AnyRow]:
         with self.reading() as connection:
             return connection.execute(query, parameters).all()
+
+    def scalar(self, query: Executable, **parameters: Any) -> Any:
+        with self.reading() as connection:
+            return connection.scalar(query, parameters)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -87,9 +88,9 @@ class Database:
             connection.exec_driver_sql(lock)
             yield connection
 
-    def counter(self, name: str) -> int:
-        rows = self.rows(_COUNTER, name=name)
-        return int(rows[0].value) if rows else 0
+    def counter(self, counter: Counter) -> int:
+        with self.reading() as connection:
+            return counters.read(connection, counter)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -99,10 +100,12 @@ class Database:
             reason = str(getattr(error, "orig", error)).partition("\n")[0]
             raise Unavailable(f"the store failed: {reason}") from error
 
-    def _migrate(self) -> None:
+    def _migrate(self, *, create: bool) -> None:
         with self.writing() as connection:
             versioned = inspect(connection).has_table("alembic_version")
             found = connection.scalar(text("SELECT version_num FROM alembic_version")) if versioned else ""
+            if not found and not create:
+                raise MoodwireError("that database holds no moodwire store")
             if found > SCHEMA_VERSION:
                 raise MoodwireError(f"the store has schema {found}, from a newer moodwire than this one")
             if found < SCHEMA_VERSION:
@@ -117,21 +120,30 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
-def advance(connection: Connection, counter: str, by: int = 1) -> int:
-    """Takes the next `by` numbers of a counter, and gives the first."""
-    return int(connection.execute(_ADVANCE, {"name": counter, "by": by}).scalar_one()) - by + 1
-
-
-def _sqlite_engine(data_dir: Path, cache_megabytes: int) -> Engine:
+def _sqlite_file(data_dir: Path, *, create: bool) -> Path:
+    """It is open to nobody whom its folder shuts out. SQLite gives its other files the same permissions."""
+    path = data_dir / "moodwire.db"
+    if not create and not path.exists():
+        raise MoodwireError(f"there is no store in {data_dir}; name its folder with --data-dir")
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    url = URL.create("sqlite", database=str(data_dir / "moodwire.db"))
+    allowed = data_dir.stat().st_mode & 0o666
+    if not path.exists():
+        path.touch(allowed & 0o660)
+    elif (mode := stat.S_IMODE(path.stat().st_mode)) & ~allowed:
+        with suppress(PermissionError):  # another user's file is theirs to mend
+            path.chmod(mode & allowed)
+    return path
+
+
+def _sqlite_engine(path: Path, cache_megabytes: int) -> Engine:
+    url = URL.create("sqlite", database=str(path))
     engine = create_engine(url, connect_args={"timeout": 30}, pool_size=8, max_overflow=48, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
         connection.executescript(
             f"PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-{cache_megabytes}000;"
-            "PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864;"
+            "PRAGMA wal_autocheckpoint=8000; PRAGMA journal_size_limit=67108864; PRAGMA secure_delete=ON;"
         )
 
     return engine

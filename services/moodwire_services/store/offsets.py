@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete
 
-from moodwire_services.store.bulk import insert_many
+from moodwire_services.store.bulk import Columns, insert_columns
 from moodwire_services.store.tables import offsets
+
+Position = tuple[str, int]  # a source, and an offset in it
+Runs = dict[str, list[range]]  # of offsets, by source
 
 
 class Span(NamedTuple):
@@ -17,29 +20,40 @@ class Span(NamedTuple):
     past_last: int
 
 
-def take_in(connection: Connection, spans: Iterable[Span]) -> dict[str, list[range]]:
-    """Records these runs, and gives for each source the parts of them that were in before.
+def record_offsets(connection: Connection, spans: Iterable[Span]) -> Runs:
+    """Records these runs, and gives those recorded before that overlap them.
 
     Runs are kept apart until they touch: a single high-water mark would lose what a reader skipped.
     """
-    offered: dict[str, list[range]] = {}
-    for source, first, past_last in spans:
-        offered.setdefault(source, []).append(range(first, past_last))
+    offered: Runs = {}
+    for span in spans:
+        offered.setdefault(span.source, []).append(range(span.first, span.past_last))
     if not offered:
         return {}
     # All are read before any is written: a batch may hold the same run twice, and the first is no replay.
-    before: dict[str, list[range]] = {source: [] for source in offered}
-    for source, first, past_last in connection.execute(
-        delete(offsets).where(offsets.c.source.in_(offered)).returning(offsets)
-    ):
-        before[source].append(range(first, past_last))
-    rows = [(source, run.start, run.stop) for source in offered for run in _merged(before[source] + offered[source])]
-    insert_many(connection, offsets, rows)
-    replayed = {
-        source: [run for run in before[source] if any(_overlap(run, new) for new in offered[source])]
-        for source in offered
+    before: Runs = {source: [] for source in offered}
+    for row in connection.execute(delete(offsets).where(offsets.c.source.in_(offered)).returning(offsets)):
+        before[row.source].append(range(row.first, row.past_last))
+    merged = [(source, run) for source in offered for run in _merged(before[source] + offered[source])]
+    columns: Columns = {
+        "source": [source for source, _ in merged],
+        "first": [run.start for _, run in merged],
+        "past_last": [run.stop for _, run in merged],
     }
-    return {source: runs for source, runs in replayed.items() if runs}
+    insert_columns(connection, offsets, columns)
+
+    replayed: Runs = {}
+    for source, runs in before.items():
+        if overlapping := [run for run in runs if any(_overlap(run, new) for new in offered[source])]:
+            replayed[source] = overlapping
+    return replayed
+
+
+def is_replay(replayed: Runs, position: Position | None) -> bool:
+    if position is None:
+        return False
+    source, offset = position
+    return any(offset in run for run in replayed.get(source, ()))
 
 
 def _overlap(one: range, other: range) -> bool:
@@ -54,7 +68,3 @@ def _merged(runs: list[range]) -> list[range]:
         else:
             merged.append(run)
     return merged
-
-
-def is_replay(replayed: dict[str, list[range]], position: tuple[str, int] | None) -> bool:
-    return position is not None and any(position[1] in run for run in replayed.get(position[0], ()))

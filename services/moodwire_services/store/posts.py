@@ -1,178 +1,93 @@
-"""Writing posts: each id counts once, whatever is resent, edited or deleted, and in any order."""
+"""The rows of posts, retained or expired, and their counts with them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-import orjson
 from sqlalchemy import Connection, delete, select
 
-from moodwire.posts.batches import batched
-from moodwire.posts.post import Deletion, Event, Post
-from moodwire.posts.times import format_time
-from moodwire.posts.result import Result
-from moodwire_services.store.bulk import among, insert_many
-from moodwire_services.store.database import AnyRow, Database, advance
-from moodwire_services.store.offsets import Span, is_replay, take_in
-from moodwire_services.store.rollups import LABEL_CODES, RollupChanges, verdicts
-from moodwire_services.store.tables import posts, targets, tombstones
-
-DELETIONS = "deletions"
+from moodwire_services.store import counters, ledger, rollups, search_index, tables
+from moodwire_services.store.bulk import among, insert_columns
+from moodwire_services.store.counters import Counter
+from moodwire_services.store.dimensions import POST_DIMENSIONS, VERDICT_DIMENSIONS
+from moodwire_services.store.stored import StoredPost, target_verdicts
+from moodwire_services.store.tables import posts, targets
 
 
-@dataclass(slots=True)
-class Arrival:
-    event: Event
-    arrived_at: int
-    position: tuple[str, int] | None = None  # its Kafka source and offset
+def retained_where(connection: Connection, *conditions: Any) -> list[StoredPost]:
+    return [StoredPost.of_row(row) for row in connection.execute(select(posts).where(*conditions))]
 
 
-@dataclass(slots=True)
-class StoredPost:
-    seq: int
-    version: int
-    created_at: int
-    arrived_at: int
-    asked_topic: str | None
-    result: Result
-    document: bytes
-
-    @classmethod
-    def of_row(cls, row: AnyRow) -> "StoredPost":
-        seq, _, version, created_at, arrived_at, *_, asked_topic, document = row
-        return cls(seq, version, created_at, arrived_at, asked_topic, orjson.loads(document), document.encode())
-
-    @classmethod
-    def of_result(cls, post: Post, result: Result, arrived_at: int) -> "StoredPost":
-        created_at = arrived_at if post.created_at is None else post.created_at
-        result["text"], result["created_at"] = post.text, format_time(created_at)
-        if post.version:
-            result["edited_at"] = format_time(post.version)
-        for name, value in (("lang", post.lang), ("author", post.author), ("repost_of", post.repost_of)):
-            if value:
-                result[name] = value
-        return cls(0, post.version, created_at, arrived_at, post.topic, result, orjson.dumps(result))
-
-    def as_post(self) -> Post:
-        get = self.result.get
-        return Post(
-            self.result["text"],
-            get("id"),
-            self.asked_topic,
-            self.created_at,
-            get("lang"),
-            get("author"),
-            get("repost_of"),
-            self.version,
-            get("meta"),
-        )
-
-    def row(self) -> tuple[Any, ...]:
-        result = self.result
-        return (
-            self.seq,
-            result["id"],
-            self.version,
-            self.created_at,
-            self.arrived_at,
-            LABEL_CODES[result["label"]],
-            int("repost_of" in result),
-            result["topic_id"],
-            self.asked_topic,
-            self.document.decode(),
-        )
+def counted_posts(connection: Connection, column: str, values: Collection[str | int]) -> list[StoredPost]:
+    """Every post that counts, retained or expired, and has one of these values."""
+    if not values:
+        return []
+    retained = retained_where(connection, among(connection, posts.c[column], values))
+    return retained + ledger.expired_where(connection, among(connection, tables.ledger.c[column], values))
 
 
-def store_arrivals(
-    database: Database, arrivals: Sequence[Arrival], results: Iterable[Result], spans: Iterable[Span] = ()
-) -> list[tuple[str, bytes]]:
-    """Stores a batch, given a result for each of its posts. Gives the id and present state of each event.
+def replace_posts(
+    connection: Connection, old: Sequence[StoredPost], new: Sequence[StoredPost], *, is_arrival: bool
+) -> None:
+    """A new post with no sequence number is given the next, unless it has expired."""
+    retained = [post for post in new if not post.has_expired]
+    staying = {post.seq for post in retained}
+    leaving = [post.seq for post in old if not post.has_expired]
+    remove_rows(connection, leaving, keep_indexed=staying)
+    if expired_ids := [post.id for post in old if post.has_expired]:
+        connection.execute(delete(tables.ledger).where(among(connection, tables.ledger.c.id, expired_ids)))
 
-    A resent post is answered with what is stored, so that `scored` never contradicts the store.
-    """
-    scored = iter(results)
-    offered = [
-        StoredPost.of_result(a.event, next(scored), a.arrived_at) if isinstance(a.event, Post) else None
-        for a in arrivals
-    ]
-    ids = [str(arrival.event.id) for arrival in arrivals]
-    with database.writing() as connection:
-        replayed = take_in(connection, spans)
-        stored = connection.execute(select(posts).where(among(connection, posts.c.id, ids)))
-        before, deleted = {row.id: StoredPost.of_row(row) for row in stored}, _buried(connection, ids)
-        after, buried, answers = dict(before), [], []
-        for post_id, arrival, post in zip(ids, arrivals, offered, strict=True):
-            present = after.get(post_id)
-            if isinstance(arrival.event, Deletion) and post_id not in deleted:
-                deleted.add(post_id)
-                buried.append((post_id, arrival.arrived_at))
-                after.pop(post_id, None)
-            if post is None or post_id in deleted:
-                answers.append((post_id, _deletion(post_id)))
-                continue
-            if present is None or post.version > present.version:
-                present = post
-                if not (replayed and is_replay(replayed, arrival.position)):
-                    after[post_id] = post
-            answers.append((post_id, present.document))
-
-        added = [post for post in after.values() if not post.seq]
-        for seq, post in enumerate(added, advance(connection, "posts", len(added)) if added else 0):
-            post.seq = seq
-        _replace(connection, [post for key, post in before.items() if after.get(key) is not post], added)
-        insert_many(connection, tombstones, buried)
-        if buried:
-            advance(connection, DELETIONS, len(buried))
-    return answers
+    unnumbered = [post for post in retained if not post.seq]
+    for post, seq in zip(unnumbered, counters.take(connection, Counter.POSTS, len(unnumbered)), strict=True):
+        post.seq = seq
+    _insert_rows(connection, retained)
+    ledger.add_expired(connection, [post for post in new if post.has_expired])
+    rollups.recount(connection, old, new, is_arrival=is_arrival)
 
 
-def deletions_among(database: Database, ids: Iterable[str]) -> list[tuple[str, bytes]]:
-    with database.reading() as connection:
-        return [(post_id, _deletion(post_id)) for post_id in _buried(connection, ids)]
-
-
-def _buried(connection: Connection, ids: Iterable[str]) -> set[str]:
-    return set(connection.scalars(select(tombstones.c.id).where(among(connection, tombstones.c.id, ids))))
-
-
-def _deletion(post_id: str) -> bytes:
-    return orjson.dumps({"id": post_id, "deleted": True})
-
-
-def revise(database: Database, seqs: Iterable[int], change: Callable[[StoredPost], StoredPost | None]) -> int:
-    """Changes stored results in place. A post that was edited or deleted meanwhile is left alone."""
-    revised = 0
-    for some in batched(seqs):
-        with database.writing() as connection:
-            old, new = [], []
-            stored = connection.execute(select(posts).where(among(connection, posts.c.seq, some)))
-            for post in map(StoredPost.of_row, stored):
-                if changed := change(post):
-                    changed.seq = post.seq
-                    old.append(post)
-                    new.append(changed)
-            _replace(connection, old, new)
-        revised += len(new)
-    return revised
-
-
-def remove_rows(connection: Connection, seqs: Sequence[int]) -> None:
-    for table in (posts, targets) if seqs else ():
+def remove_rows(connection: Connection, seqs: Sequence[int], keep_indexed: Collection[int] = ()) -> None:
+    """Leaves the counts as they are."""
+    if not seqs:
+        return
+    search_index.remove(connection, [seq for seq in seqs if seq not in keep_indexed])
+    for table in (posts, targets):
         connection.execute(delete(table).where(among(connection, table.c.seq, seqs)))
+    counters.add(connection, Counter.RETAINED, -len(seqs))
 
 
-def _replace(connection: Connection, old: Sequence[StoredPost], new: Sequence[StoredPost]) -> None:
-    changes = RollupChanges()
-    for sign, group in ((-1, old), (1, new)):
-        for post in group:
-            changes.count(post.result, post.created_at, sign)
-    remove_rows(connection, [post.seq for post in old])
-    insert_many(connection, posts, [post.row() for post in new])
-    target_rows = [
-        (post.seq, topic, post.created_at, LABEL_CODES[verdict["label"]])
-        for post in new
-        if post.result["topic"]
-        for topic, verdict in verdicts(post.result).items()
-    ]
-    insert_many(connection, targets, target_rows)
-    changes.write(connection)
+def _insert_rows(connection: Connection, new: Sequence[StoredPost]) -> None:
+    if not new:
+        return
+    results = [post.result for post in new]
+    columns: dict[str, Iterable[Any]] = {
+        "seq": [post.seq for post in new],
+        "id": [post.id for post in new],
+        **ledger.identity_columns([post.identity for post in new]),
+        "arrived_at": [post.arrived_at for post in new],
+        **{one.column: map(one.value, results) for one in VERDICT_DIMENSIONS},
+        **{one.column: map(one.value, new) for one in POST_DIMENSIONS},
+        "score": rollups.whole_scores(results),
+        "topic_id": [result["topic_id"] for result in results],
+        "author_id": [post.author_id for post in new],
+        "repost_of": [post.repost_of for post in new],
+        "asked_topic": [post.asked_topic for post in new],
+        "declared_lang": [post.declared_lang for post in new],
+        "words": [post.words for post in new],
+        "document": [post.document.decode() for post in new],
+    }
+    insert_columns(connection, posts, columns)
+    _insert_targets(connection, [post for post in new if post.result["topic"] or post.result["targets"]])
+    counters.add(connection, Counter.RETAINED, len(new))
+
+
+def _insert_targets(connection: Connection, new: Sequence[StoredPost]) -> None:
+    found = [(post, key, verdict) for post in new for key, verdict in target_verdicts(post.result).items()]
+    verdicts = [verdict for _, _, verdict in found]
+    columns: dict[str, Iterable[Any]] = {
+        "seq": [post.seq for post, _, _ in found],
+        "topic": [key for _, key, _ in found],
+        "spelling": [verdict["topic"] for verdict in verdicts],
+        "created_at": [post.identity.created_at for post, _, _ in found],
+        **{one.column: map(one.value, verdicts) for one in VERDICT_DIMENSIONS},
+        "score": rollups.whole_scores(verdicts),
+    }
+    insert_columns(connection, targets, columns)

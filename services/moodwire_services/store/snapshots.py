@@ -1,16 +1,34 @@
 """What the learners publish. Each name holds its newest snapshot only."""
 
+from collections.abc import Mapping
+
+import numpy as np
 from sqlalchemy import Connection, select
 
+from moodwire.models import head
+from moodwire.models.head import Head
+from moodwire.packing import pack, unpack
 from moodwire_services.store.database import Database, upsert
 from moodwire_services.store.tables import snapshots
 
 TOPICS = "topics"
+_HEADS_FORMAT = 1
 
 
-def head_name(fingerprint: str) -> str:
-    """A head fits one base model, so two versions in a rolling upgrade each have their own."""
-    return f"head/{fingerprint}"
+def heads_name(router_fingerprint: str) -> str:
+    """Heads fit their base models alone, so two versions in a rolling upgrade each have their own."""
+    return f"heads-{head.FORMAT_VERSION}/{router_fingerprint}"
+
+
+def pack_heads(place_in_log: int, heads: Mapping[str, Head]) -> bytes:
+    """`heads` are by the fingerprints of their models. One that has had no label has none."""
+    arrays = {model: np.frombuffer(one.to_bytes(), np.uint8) for model, one in heads.items()}
+    return pack(_HEADS_FORMAT, {"place_in_log": place_in_log}, arrays)
+
+
+def unpack_heads(content: bytes) -> tuple[int, dict[str, Head]]:
+    header, arrays = unpack(_HEADS_FORMAT, content)
+    return header["place_in_log"], {model: Head.from_bytes(array.tobytes()) for model, array in arrays.items()}
 
 
 def newer_snapshot(database: Database, name: str, than: int) -> tuple[int, bytes] | None:

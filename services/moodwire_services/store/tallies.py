@@ -1,86 +1,99 @@
-"""Counting posts: from the rollups, or from the posts themselves when words are searched for."""
+"""Counting posts: from the rollups where they can tell, and else from the posts, by the same query."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import BigInteger, Select, cast, func, literal, literal_column, null, select
+from sqlalchemy import BigInteger, Select, cast, func, literal, literal_column, select
 
 from moodwire_services.store.bulk import in_one_cell
 from moodwire_services.store.database import Database
-from moodwire_services.store.rollups import RollupChanges
-from moodwire_services.store.selection import Selection, searched
-from moodwire_services.store.tables import ALL_TOPIC_IDS, ALL_TOPICS, rollups
+from moodwire_services.store.selection import Selection, Source, from_posts
+from moodwire_services.store.tables import ALL_TARGETS, ALL_TOPIC_IDS, rollups
 
-Grouping = Literal["topic", "topic_id"] | None
+_TOTALS = select(rollups.c.bucket).where(rollups.c.topic == ALL_TARGETS, rollups.c.topic_id == ALL_TOPIC_IDS).limit(1)
+_EXTENT = select(
+    _TOTALS.order_by(rollups.c.bucket).scalar_subquery(), _TOTALS.order_by(rollups.c.bucket.desc()).scalar_subquery()
+)
+
+
+class Grid(NamedTuple):
+    """Equal steps of time, one of which starts at `phase`."""
+
+    step: int
+    phase: int = 0
 
 
 class Tally(NamedTuple):
-    group: Any  # a topic's spelling, a topic id, or None
-    start: int
+    start: int  # of its step; 0 with no grid
     label: int
     posts: int
     score_sum: int
+    group: tuple[Any, ...]  # the values of the columns that it was counted by; a target by its spelling
 
 
 def extent(database: Database) -> tuple[int, int] | None:
-    """The first and last minute that has a post."""
-    total = select(rollups.c.bucket).where(rollups.c.topic == ALL_TOPICS, rollups.c.topic_id == ALL_TOPIC_IDS).limit(1)
-    ends = [total.order_by(order).scalar_subquery() for order in (rollups.c.bucket, rollups.c.bucket.desc())]
-    first, last = database.rows(select(*ends))[0]
+    """The first and last bucket that has a post."""
+    first, last = database.rows(_EXTENT)[0]
     return None if first is None else (first, last)
 
 
-def tally(database: Database, selection: Selection, interval: int | None, group_by: Grouping = None) -> list[Tally]:
-    """By label, group and `interval` of time; with no interval, over the whole range."""
-    if selection.words:
-        rows = _from_posts(database, selection, interval, group_by)
-    else:
-        rows = orjson.loads(
-            database.rows(_from_rollups(selection, interval, group_by, database.is_sqlite))[0][0] or "[]"
-        )
+def tally(database: Database, selection: Selection, grid: Grid | None = None, by: tuple[str, ...] = ()) -> list[Tally]:
+    """By label, by step of time, and by these columns: `topic`, `topic_id` or a dimension's."""
+    rows = orjson.loads(database.scalar(_query(selection, grid, by, database.is_sqlite)) or "[]")
     spellings: dict[str, str] = {}
-    return [
-        Tally(spellings.setdefault(group, spelling) if group_by == "topic" else group, *rest)
-        for group, spelling, *rest in rows
-    ]
+    tallies = []
+    for start, label, posts, score_sum, spelling, *group in rows:
+        if spelling:
+            place = by.index("topic")
+            group[place] = spellings.setdefault(group[place], spelling)
+        tallies.append(Tally(start, label, posts, score_sum, tuple(group)))
+    return tallies
+
+
+def volume(tallies: Iterable[Tally]) -> int:
+    return sum(one.posts for one in tallies)
 
 
 @lru_cache(maxsize=256)  # a dashboard asks the same for a whole minute, and building costs more than running
-def _from_rollups(selection: Selection, interval: int | None, group_by: Grouping, is_sqlite: bool) -> Select[Any]:
-    c = rollups.c
-    start = c.bucket - c.bucket % literal_column(str(interval)) if interval else None
-    keys = [key for key in (c[group_by] if group_by else None, start, c.label) if key is not None]
-    query = select(
-        c[group_by] if group_by else null(),
-        func.min(c.spelling) if group_by == "topic" else literal(""),
-        literal(0) if start is None else start,
-        c.label,
-        *(cast(func.sum(column), BigInteger) for column in (c.posts, c.score_sum)),
-    )
-    query = query.where(*selection.conditions(c.bucket, c.label, rollups)).group_by(*keys)
-    if selection.topic or group_by != "topic":
-        query = query.where(c.topic == (selection.topic or ALL_TOPICS))
+def _query(selection: Selection, grid: Grid | None, by: tuple[str, ...], for_sqlite: bool) -> Select[Any]:
+    if selection.needs_posts:
+        source = from_posts(selection, for_sqlite, by_target="topic" in by)
+        if "topic_id" in by:
+            source.conditions.append(source.columns["topic_id"].is_not(None))
     else:
-        query = query.where(c.topic != ALL_TOPICS)
+        source = _from_rollups(selection, by)
+    columns = source.columns
+    groups = [columns[name] for name in by]
+    keys = [columns["label"], *groups]
+    start = literal(0)
+    if grid:
+        # Written into the SQL, since PostgreSQL would not see two bound copies as the same expression.
+        step = literal_column(str(grid.step), BigInteger)
+        shift = literal_column(str(-grid.phase % grid.step), BigInteger)
+        start = columns["bucket"] - (columns["bucket"] + shift) % step
+        keys.append(start)
+    query = select(
+        start,
+        columns["label"],
+        cast(func.sum(columns["posts"]), BigInteger),
+        cast(func.sum(columns["score_sum"]), BigInteger),
+        func.min(columns["spelling"]) if "topic" in by else literal(""),
+        *groups,
+    )
+    return in_one_cell(query.select_from(source.table).where(*source.conditions).group_by(*keys), for_sqlite)
+
+
+def _from_rollups(selection: Selection, by: tuple[str, ...]) -> Source:
+    """Each post is in the rollups several times over. This picks the rows that have it once for each group."""
+    columns = dict(rollups.c.items())
+    conditions = list(selection.conditions(columns))
+    if "topic" in by and not selection.topic:
+        conditions.append(rollups.c.topic != ALL_TARGETS)
+    else:
+        conditions.append(rollups.c.topic == (selection.topic or ALL_TARGETS))
     if selection.topic_ids is None:
-        query = query.where(c.topic_id != ALL_TOPIC_IDS if group_by == "topic_id" else c.topic_id == ALL_TOPIC_IDS)
-    return in_one_cell(query, is_sqlite)
-
-
-def _from_posts(database: Database, selection: Selection, interval: int | None, group_by: Grouping) -> Iterable[Any]:
-    changes = RollupChanges()
-    for post in searched(database, selection):
-        changes.count(post.result, post.created_at, 1)
-    every_topic = group_by == "topic" and not selection.topic
-    sums: dict[tuple[Any, ...], list[int]] = defaultdict(lambda: [0, 0])
-    for topic, topic_id, bucket, label, _, spelling, posts, score_sum in changes.rows():
-        wanted = topic != ALL_TOPICS if every_topic else topic == (selection.topic or ALL_TOPICS)
-        if wanted and (topic_id != ALL_TOPIC_IDS) == (group_by == "topic_id"):
-            group = {"topic": topic, "topic_id": topic_id, None: None}[group_by]
-            total = sums[group, spelling, bucket - bucket % interval if interval else 0, label]
-            total[0] += posts
-            total[1] += score_sum
-    return [(*key, *total) for key, total in sums.items()]
+        is_total = rollups.c.topic_id == ALL_TOPIC_IDS
+        conditions.append(~is_total if "topic_id" in by else is_total)
+    return Source(rollups, columns, conditions)

@@ -1,9 +1,10 @@
 """Every topic that has been: live, faded or merged."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import orjson
-from sqlalchemy import Connection, or_, select, update
+from sqlalchemy import Connection, case, or_, select, update
 
 from moodwire.posts.batches import batched
 from moodwire.posts.times import now
@@ -28,11 +29,25 @@ def write_topics(connection: Connection, described: Sequence[Description], merge
     ]
     if rows:
         statement = upsert(connection, topics)
-        changed = {name: statement.excluded[name] for name in ("name", "terms", "live", "trend", "updated_at")}
+        new = statement.excluded
+        changed: dict[str, Any] = {name: new[name] for name in ("live", "trend", "updated_at")}
+        for name in ("name", "terms"):  # a fading topic keeps the words that it had
+            changed[name] = case((new.name == "", topics.c[name]), else_=new[name])
         connection.execute(statement.on_conflict_do_update(index_elements=["id"], set_=changed), rows)
     for merged, successor in merges.items():  # forebears move too, so that one step always reaches the successor
         family = or_(topics.c.id == merged, topics.c.merged_into == merged)
         connection.execute(update(topics).where(family).values(merged_into=successor, live=False))
+
+
+def erase_words(connection: Connection, words: Collection[str], since: int) -> None:
+    """Takes these words out of the topics that have been live since this moment."""
+    for row in connection.execute(select(topics).where(topics.c.updated_at >= since)).all():
+        terms = orjson.loads(row.terms)
+        kept = [term for term in terms if term not in words]
+        if kept != terms:
+            name = " ".join([word for word in row.name.split() if word not in words] or kept[:1])
+            changed = {"name": name, "terms": orjson.dumps(kept).decode()}
+            connection.execute(update(topics).where(topics.c.id == row.id).values(changed))
 
 
 def topic_rows(database: Database, ids: Collection[int]) -> dict[int, AnyRow]:

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from moodwire_services.web.answers import refusal
 
-_OPEN_PATHS = frozenset(("/", "/docs", "/openapi.json", "/healthz", "/readyz"))
+OPEN_PATHS = frozenset(("/", "/docs", "/openapi.json", "/healthz", "/readyz"))
 _READING_POSTS = frozenset(("/v1/sentiment", "/v1/sentiment/batch", "/v1/text-classification"))
 
 
@@ -47,7 +47,7 @@ class Guard:
         headers, path = dict(scope["headers"]), scope["path"]
         if not self._keys:
             return _from_a_foreign_page(headers)
-        if path in _OPEN_PATHS or path.startswith("/static/"):
+        if path in OPEN_PATHS or path.startswith(("/static/", "/docs/")):
             return None
         scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
         offered = _digest(headers.get(b"x-api-key") or (bearer.strip() if scheme.lower() == b"bearer" else b""))

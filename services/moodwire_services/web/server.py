@@ -9,9 +9,9 @@ import uvicorn
 from fastapi import FastAPI
 
 from moodwire.errors import MoodwireError
-from moodwire_services.settings import ServiceSettings
+from moodwire_services.runtime.settings import ServiceSettings
+from moodwire_services.runtime.workers import Workers
 from moodwire_services.web.guard import is_loopback
-from moodwire_services.workers import Workers
 
 
 def listen(settings: ServiceSettings) -> socket.socket:

@@ -7,9 +7,9 @@ classes, so the tuned weights are the sample's confusion rates, and the estimate
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import TypedDict
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from moodwire.posts.labels import CLASSES
 

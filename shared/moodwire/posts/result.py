@@ -16,6 +16,16 @@ class Probabilities(TypedDict):
     positive: float
 
 
+class Uncorrected(TypedDict):
+    """What the model said, before a person's label took its place."""
+
+    label: LabelName | None
+    score: float | None
+    probabilities: NotRequired[Probabilities | None]
+    base_label: NotRequired[LabelName]
+    skipped: NotRequired[SkipReason]
+
+
 class Verdict(TypedDict):
     """The sentiment of one post towards a target or, where `topic` is null, as a whole. A skipped post has none."""
 
@@ -23,6 +33,8 @@ class Verdict(TypedDict):
     label: LabelName | None
     score: float | None
     base_label: NotRequired[LabelName]  # the model's label before any feedback, where that is another
+    corrected: NotRequired[bool]  # on a stored post: this verdict, or one under its `targets`, is a person's
+    uncorrected: NotRequired[Uncorrected]
 
 
 class DecidingWord(TypedDict):

@@ -1,5 +1,7 @@
 """The services' settings. Each field is a flag, and an environment variable `MOODWIRE_<NAME>`."""
 
+import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,9 +11,23 @@ import typer
 from moodwire.models.effort import Effort
 
 
+def _variable(name: str) -> str:
+    return "MOODWIRE_" + name.upper().replace("-", "_")
+
+
 def option(name: str, description: str, panel: str | None = None, **more: Any) -> Any:
-    variable = "MOODWIRE_" + name.upper().replace("-", "_")
-    return typer.Option(f"--{name}", envvar=variable, help=description, rich_help_panel=panel, **more)
+    return typer.Option(f"--{name}", envvar=_variable(name), help=description, rich_help_panel=panel, **more)
+
+
+def _repeatable(name: str, description: str, panel: str | None = None) -> Any:
+    """Its variable is parted at semicolons and line breaks. Typer would part it at every space."""
+
+    def given_or_from_variable(given: list[str] | None) -> list[str]:
+        parts = re.split(r"[;\n]", os.environ.get(_variable(name), ""))
+        return given or [part.strip() for part in parts if part.strip()]
+
+    description += f" Repeat it for more, or part them with semicolons in {_variable(name)}."
+    return typer.Option(f"--{name}", help=description, rich_help_panel=panel, callback=given_or_from_variable)
 
 
 ModelOption = Annotated[
@@ -20,8 +36,7 @@ ModelOption = Annotated[
 ]
 EffortOption = Annotated[Effort, option("effort", "How much speed to trade for accuracy.")]
 WatchOption = Annotated[
-    list[str] | None,
-    option("watch", "A subject to follow: NAME, or NAME=SPELLING,SPELLING,-EXCLUDED. Repeat it for more."),
+    list[str] | None, _repeatable("watch", "A subject to follow: NAME, or NAME=SPELLING,-EXCLUDED.")
 ]
 
 
@@ -53,6 +68,12 @@ class KafkaSettings:
     kafka_ca_file: Annotated[Path | None, _kafka("kafka-ca-file", "Trusted authorities, as PEM.")] = None
     kafka_cert_file: Annotated[Path | None, _kafka("kafka-cert-file", "This client's certificate, as PEM.")] = None
     kafka_key_file: Annotated[Path | None, _kafka("kafka-key-file", "This client's key, as PEM.")] = None
+    kafka_option: Annotated[list[str] | None, _repeatable("kafka-option", "KEY=VALUE for librdkafka.", "Kafka")] = (
+        field(default=None, repr=False)
+    )
+    schema_registry: Annotated[str | None, _kafka("schema-registry", "A Confluent Schema Registry's URL.")] = field(
+        default=None, repr=False
+    )
 
 
 @dataclass(frozen=True)
@@ -77,6 +98,7 @@ class ServiceSettings:
     )
     read_key: Annotated[str | None, option("read-key", "A key that may only read.")] = field(default=None, repr=False)
     model: ModelOption = None
+    effort: EffortOption = Effort.NORMAL
     watch: WatchOption = None
     webhook: Annotated[str | None, option("webhook", "A URL to which each alert is posted.")] = field(
         default=None, repr=False

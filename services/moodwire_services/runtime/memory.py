@@ -3,7 +3,7 @@
 import ctypes
 import platform
 
-from moodwire_services.workers import Workers
+from moodwire_services.runtime.workers import Workers
 
 _M_ARENA_MAX = -8
 _TRIM_SECONDS = 3.0

@@ -1,0 +1,53 @@
+"""The handles and hashtags that the watch terms are missing among the newest posts."""
+
+import time
+from collections.abc import Sequence
+
+from moodwire.watch.suggestions import Suggestion, count_tags, suggest_spellings
+from moodwire.watch.terms import WatchTerm
+from moodwire_services.store.counters import Counter
+from moodwire_services.store.database import Database
+from moodwire_services.store.finding import stored_between
+from moodwire_services.store.stored import StoredPost, target_verdicts
+
+_NEWEST_POSTS = 3_000
+_FRESH_SECONDS = 10
+_LEAST_POSTS = 5
+_LEAST_SHARE = 0.1  # of the term's matches
+
+
+class MissedSpellings:
+    """Only those that would add much to their term."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._found: dict[str, list[Suggestion]] = {}
+        self._found_for: tuple[Sequence[WatchTerm], int] = ((), 0)
+        self._found_at = 0.0
+
+    def __call__(self, terms: Sequence[WatchTerm]) -> dict[str, list[Suggestion]]:
+        """By the terms' keys."""
+        newest = self._database.counter(Counter.POSTS)
+        earlier_terms, earlier_newest = self._found_for
+        is_recent = earlier_newest >= _NEWEST_POSTS and time.monotonic() - self._found_at < _FRESH_SECONDS
+        if terms != earlier_terms or not (newest == earlier_newest or is_recent):
+            posts = stored_between(self._database, newest - _NEWEST_POSTS, newest) if terms else []
+            self._found = _missed(terms, posts)
+            self._found_for = (terms, newest)
+            self._found_at = time.monotonic()
+        return self._found
+
+
+def _missed(terms: Sequence[WatchTerm], posts: Sequence[StoredPost]) -> dict[str, list[Suggestion]]:
+    all_tags = count_tags(post.result["text"] for post in posts)
+    matched_texts: dict[str, list[str]] = {}
+    for post in posts:
+        for key in target_verdicts(post.result):
+            matched_texts.setdefault(key, []).append(post.result["text"])
+    missed = {}
+    for term in terms:
+        matched = matched_texts.get(term.key, [])
+        least_posts = max(_LEAST_POSTS, _LEAST_SHARE * len(matched))
+        suggestions = suggest_spellings(term, all_tags - count_tags(matched))
+        missed[term.key] = [one for one in suggestions if one.posts >= least_posts]
+    return missed
