@@ -1,7 +1,7 @@
 """`make quality`: the figures in docs/model.md, docs/topics.md and docs/feedback.md."""
 
 import moodwire  # noqa: F401 (first, for the settings that it gives ONNX Runtime)
-from experiments import quality_feedback, quality_model, quality_topics
+from experiments import quality_feedback, quality_languages, quality_model, quality_topics
 from experiments.common import main
 
 SECTIONS = {
@@ -10,6 +10,8 @@ SECTIONS = {
     "teacher": quality_model.teacher,
     "chinese": quality_model.chinese,
     "ablation": quality_model.ablation,
+    "languages": quality_languages.routing,
+    "languages-speed": quality_languages.speed,
     "topics": quality_topics.clustering,
     "airline": quality_topics.airline,
     "feedback": quality_feedback.adaptation,

@@ -7,13 +7,11 @@ import numpy as np
 from sklearn.metrics import normalized_mutual_info_score
 
 import moodwire
-from experiments.common import labelled, rows, table
-from moodwire.posts.times import MINUTE, parse_time
-from moodwire.models.evaluation import evaluate
-from moodwire.posts.labels import CLASSES
-from moodwire.models.metrics import average_recall
-from moodwire.topics.phrases import PhraseCounts, distinctive
+from experiments.common import rows, table
 from moodwire.alerts.turns import find_turns
+from moodwire.posts.labels import CLASSES
+from moodwire.posts.times import MINUTE, parse_time
+from moodwire.topics.phrases import PhraseCounts, distinctive
 
 
 def clustering(data):
@@ -40,17 +38,22 @@ def clustering(data):
     print("\nLargest:", "; ".join(f"{topic['name']} ({topic['count']:,})" for topic in detection.topics[:12]))
 
 
+def complaints(analyzer, texts, results, limit=15):
+    """The phrases that set the negative posts apart."""
+
+    def phrases_of(labels):
+        chosen = [index for index, result in enumerate(results) if result["label"] in labels]
+        languages = [results[index]["lang"] for index in chosen]
+        return PhraseCounts(analyzer.router.grouped([texts[index] for index in chosen], languages))
+
+    negative, others = phrases_of(["negative"]), phrases_of(["neutral", "positive"])
+    return [negative.spelling(phrase) for phrase in distinctive(negative, others, limit)]
+
+
 def airline(data):
     analyzer, posts = moodwire.load(), rows(data, "airline/test")
-    truth, lexicon = np.array([CLASSES.index(post["label"]) for post in posts]), analyzer.model.lexicon
+    truth = np.array([CLASSES.index(post["label"]) for post in posts])
     results = list(detection := moodwire.Detection(analyzer, [post["text"] for post in posts]))
-    automatic = average_recall(truth, np.array([CLASSES.index(result["label"] or "neutral") for result in results]))
-    whole = evaluate(analyzer, labelled(data, "airline/test", whole=True))["average_recall"]
-    targeted = np.mean([result["topic"] is not None for result in results])
-    table(
-        ("average recall, whole post", "automatic target", "posts with a target"),
-        [(f"{whole:.4f}", f"{automatic:.4f}", float(targeted))],
-    )
 
     def reason(topic):
         reasons = Counter(
@@ -63,13 +66,7 @@ def airline(data):
 
     angriest = sorted(detection.topics, key=lambda topic: -topic["counts"]["negative"])[:12]
     table(("topic", "negative posts", "commonest crowd-labelled reason", "its share"), map(reason, angriest))
-    inside, outside = (
-        PhraseCounts(
-            (p["text"] for p, r in zip(posts, results, strict=True) if (r["label"] == "negative") == side), lexicon
-        )
-        for side in (True, False)
-    )
-    print("\nComplaints:", ", ".join(map(inside.spelling, distinctive(inside, outside, lexicon, 15))))
+    print("\nComplaints:", ", ".join(complaints(analyzer, [post["text"] for post in posts], results)))
 
     rng, carriers = np.random.default_rng(0), sorted({post["topic"] for post in posts})
     own = {name: np.array([post["topic"] == name for post in posts]) for name in carriers}

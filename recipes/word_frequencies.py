@@ -4,7 +4,7 @@ The frequencies are those of wordfreq (Robyn Speer, CC BY-SA 4.0), which counts 
 Words are filed by the scanner's keys, so run this again after any change to how text is folded or cut.
 """
 
-from collections import Counter
+from collections import defaultdict
 
 from wordfreq import get_frequency_dict
 
@@ -21,7 +21,7 @@ def key_frequencies(language: str) -> dict[str, float]:
     """Spellings that fold to one key pool their frequencies."""
     wordlist, rarest = ("large", RAREST_ENGLISH_WORD) if language == "en" else ("small", RAREST_WORD)
     listed = get_frequency_dict(language, wordlist)
-    pooled: Counter[str] = Counter()
+    pooled: dict[str, float] = defaultdict(float)
     for units, frequency in zip(plain_cleaner().units(list(listed)), listed.values(), strict=True):
         for unit in units:
             if unit.kind is Kind.WORD:

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from moodwire.text.groups import LanguageGroup
 from moodwire_services.demo.story import everyday_posts
 from tests.launchers import MOODWIRE, clean_environment
 
@@ -53,3 +54,7 @@ def about(words, count, lexicon, seed=0):
     rng, words = Random(seed), words.split()
     fillers = chatter(count, lexicon, seed + 1000)
     return [" ".join([*text.split()[:7], *rng.sample(words, rng.randint(2, len(words)))]) for text in fillers]
+
+
+def english(texts, lexicon):
+    return [LanguageGroup("en", lexicon, texts, list(range(len(texts))))]

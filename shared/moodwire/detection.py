@@ -39,8 +39,7 @@ class Detection:
         self._analyzer = analyzer
         self._events = as_events(posts, topic)
         self._explain = explain
-        self._lexicon = analyzer.router.first.lexicon
-        self._learner = TopicLearner(self._lexicon)
+        self._learner = TopicLearner()
         self._merges: dict[int, int] = {}
         self._described: dict[int, Description] = {}
         self._labels: dict[int, Counter[str]] = defaultdict(Counter)
@@ -81,11 +80,11 @@ class Detection:
             for event, outcome in zip(batch, outcomes, strict=True)
             if isinstance(event, Post) and outcome["label"]
         ]
-        texts = [text for text, _ in read]
-        update = self._learner.learn(texts)
+        groups = self._analyzer.router.grouped((text for text, _ in read), (result["lang"] for _, result in read))
+        update = self._learner.learn(groups)
         self._merges |= update.merges
         self._described |= {topic.id: topic for topic in update.topics if topic.name or topic.id not in self._described}
-        topic_ids = self._learner.state.index().assign(self._lexicon.words(texts))
+        topic_ids = self._learner.state.index().assign_groups(groups)
         for (_, result), topic_id in zip(read, topic_ids, strict=True):
             result["topic_id"] = topic_id
         return outcomes

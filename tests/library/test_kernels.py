@@ -14,7 +14,7 @@ from moodwire.sparse import Rows
 from moodwire.topics.learner import TopicLearner
 from moodwire.topics.nearest import LEAST_SIMILARITY
 from moodwire.topics.term_space import HEAVIEST
-from tests.support import about, chatter, run
+from tests.support import about, chatter, english, run
 
 
 @given(st.lists(st.integers(0, 6), max_size=6), st.integers(1, 9), st.integers(0, 1000))
@@ -37,10 +37,16 @@ def test_a_word_adds_itself_and_its_pair(model, text):
 
 
 def test_a_post_goes_to_the_topic_nearest_by_cosine(model):
-    lexicon, learner = model.lexicon, TopicLearner(model.lexicon)
+    lexicon, learner = model.lexicon, TopicLearner()
     subjects = ("volcano lava eruption iceland", "volcano ash airline grounded", "senate filibuster ballot caucus")
     learner.learn(
-        [*(text for n, words in enumerate(subjects) for text in about(words, 60, lexicon, n)), *chatter(400, lexicon)]
+        english(
+            [
+                *(text for n, words in enumerate(subjects) for text in about(words, 60, lexicon, n)),
+                *chatter(400, lexicon),
+            ],
+            lexicon,
+        )
     )
     state, weights = learner.state, learner.state.space.weights()
     profiles = state.profiles().toarray()

@@ -10,7 +10,7 @@ from moodwire.topics.learner import MOST_TOPICS, TopicLearner
 from moodwire.topics.phrases import PhraseCounts, distinctive
 from moodwire.topics.state import TopicState
 from moodwire.topics.term_space import SLOTS
-from tests.support import about, chatter
+from tests.support import about, chatter, english
 
 COMET, STRIKE = "zephyrine kometta skyglint", "vorlax dockstrike harbourmen"
 
@@ -25,10 +25,10 @@ def assigned(learner, lexicon, texts):
 
 
 def test_a_subject_in_new_words_at_two_percent_is_a_trending_topic(lexicon):
-    learner = TopicLearner(lexicon)
+    learner = TopicLearner()
     for second in range(8):
-        assert not learner.learn(chatter(1000, lexicon, second), 1000).topics
-    (topic,) = learner.learn(chatter(980, lexicon, 9) + about(COMET, 20, lexicon), 1000).topics
+        assert not learner.learn(english(chatter(1000, lexicon, second), lexicon), 1000).topics
+    (topic,) = learner.learn(english(chatter(980, lexicon, 9) + about(COMET, 20, lexicon), lexicon), 1000).topics
     assert set(topic.name.split()) == set(COMET.split())
     assert topic.trend >= 1.5
     assert set(assigned(learner, lexicon, about(COMET, 50, lexicon, 1))) == {topic.id}
@@ -36,46 +36,50 @@ def test_a_subject_in_new_words_at_two_percent_is_a_trending_topic(lexicon):
 
 
 def test_a_trickle_makes_a_topic_too(lexicon):
-    learner, posts = TopicLearner(lexicon), chatter(24, lexicon) + about(COMET, 12, lexicon)
+    learner, posts = TopicLearner(), chatter(24, lexicon) + about(COMET, 12, lexicon)
     Random(0).shuffle(posts)
-    live = [topic for post in posts for topic in learner.learn([post], 1000).topics][-1]
+    live = [topic for post in posts for topic in learner.learn(english([post], lexicon), 1000).topics][-1]
     assert set(live.name.split()) <= set(COMET.split())
     assert len(learner.state.topics) == 1
 
 
 def test_copies_do_not_make_a_topic(lexicon):
     copies = [f"Win a free zorblax phone, click the link today @user{n} https://x.co/{n} q{n}z" for n in range(1000)]
-    assert not TopicLearner(lexicon).learn(copies + chatter(300, lexicon)).topics
+    assert not TopicLearner().learn(english(copies + chatter(300, lexicon), lexicon)).topics
 
 
 def test_topics_merge_into_the_older_and_fade(lexicon):
-    learner = TopicLearner(lexicon)
+    learner = TopicLearner()
     first, second = learner.learn(
-        about(COMET, 30, lexicon) + about(STRIKE, 20, lexicon, 1) + chatter(500, lexicon)
+        english(about(COMET, 30, lexicon) + about(STRIKE, 20, lexicon, 1) + chatter(500, lexicon), lexicon)
     ).topics
     merges = {}
     for seed in range(2, 6):
-        merges |= learner.learn(about(f"{COMET} {STRIKE}", 100, lexicon, seed) + chatter(500, lexicon, seed)).merges
+        merges |= learner.learn(
+            english(about(f"{COMET} {STRIKE}", 100, lexicon, seed) + chatter(500, lexicon, seed), lexicon)
+        ).merges
     assert merges[second.id] == first.id
     (faded,) = learner.learn([], 3 * DAY).topics
     assert (faded.id, faded.live, learner.state.topics) == (first.id, False, [])
 
 
 def test_ids_outlast_a_restart(lexicon):
-    learner = TopicLearner(lexicon)
-    (comet,) = learner.learn(about(COMET, 30, lexicon) + chatter(500, lexicon)).topics
-    resumed = TopicLearner(lexicon, TopicState.from_bytes(learner.state.to_bytes(), lexicon))
+    learner = TopicLearner()
+    (comet,) = learner.learn(english(about(COMET, 30, lexicon) + chatter(500, lexicon), lexicon)).topics
+    resumed = TopicLearner(TopicState.from_bytes(learner.state.to_bytes(), lexicon))
     topics = resumed.learn(
-        about(COMET, 30, lexicon, 1) + about(STRIKE, 30, lexicon, 2) + chatter(500, lexicon, 3)
+        english(about(COMET, 30, lexicon, 1) + about(STRIKE, 30, lexicon, 2) + chatter(500, lexicon, 3), lexicon)
     ).topics
     assert [(topic.id, topic.terms[0] in COMET) for topic in topics] == [(comet.id, True), (comet.id + 1, False)]
 
 
 def test_an_endless_vocabulary_stays_bounded(lexicon):
-    learner = TopicLearner(lexicon)
+    learner = TopicLearner()
     for step in range(8):
         subjects = [text for n in range(100) for text in about(f"a{step}x{n} b{step}x{n}", 6, lexicon, step * 100 + n)]
-        learner.learn(subjects + [" ".join(f"w{step}n{n}i{i}" for i in range(10)) for n in range(400)])
+        learner.learn(
+            english(subjects + [" ".join(f"w{step}n{n}i{i}" for i in range(10)) for n in range(400)], lexicon)
+        )
     assert len(learner.state.space.slots) == SLOTS
     assert len(learner.state.topics) == MOST_TOPICS
     assert learner.lsi.project(learner.state.profiles()).any()
@@ -92,15 +96,17 @@ def test_detection_is_repeatable_and_changes_no_verdict(analyzer, lexicon):
 
 
 def test_a_word_of_one_post_is_neither_shown_nor_saved(lexicon):
-    learner = TopicLearner(lexicon)
-    (topic,) = learner.learn([*about(COMET, 6, lexicon), f"{COMET} quorvexian", *chatter(100, lexicon)]).topics
+    learner = TopicLearner()
+    (topic,) = learner.learn(
+        english([*about(COMET, 6, lexicon), f"{COMET} quorvexian", *chatter(100, lexicon)], lexicon)
+    ).topics
     assert "quorvexian" not in topic.terms
     assert b"quorvexian" not in learner.state.to_bytes()
 
 
 def test_a_forgotten_word_leaves_its_topic_and_the_snapshot(lexicon):
-    learner = TopicLearner(lexicon)
-    learner.learn(about(COMET, 30, lexicon) + chatter(500, lexicon))
+    learner = TopicLearner()
+    learner.learn(english(about(COMET, 30, lexicon) + chatter(500, lexicon), lexicon))
     learner.forget({"kometta"})
     (topic,) = learner.learn([]).topics
     assert set(topic.name.split()) == {"zephyrine", "skyglint"}
@@ -111,8 +117,11 @@ def test_distinctive_phrases(lexicon):
     complaints = [f"{text} lost luggage" for text in chatter(60, lexicon)] + [
         f"{t} delayed" for t in chatter(30, lexicon, 1)
     ]
-    inside, outside = PhraseCounts(complaints, lexicon), PhraseCounts(chatter(500, lexicon, 2), lexicon)
-    assert [inside.spelling(phrase) for phrase in distinctive(inside, outside, lexicon, 2)] == [
+    inside, outside = (
+        PhraseCounts(english(complaints, lexicon)),
+        PhraseCounts(english(chatter(500, lexicon, 2), lexicon)),
+    )
+    assert [inside.spelling(phrase) for phrase in distinctive(inside, outside, 2)] == [
         "lost luggage",
         "delayed",
     ]

@@ -34,9 +34,7 @@ class InProcess(Api):
         self.database = parts.database
         self.alerting = Alerting(self.database, deliver=False)
         self._head_learning = parts.head_learning()
-        self._topic_learning = TopicLearning(
-            self.database, self._router.first.lexicon, parts.topics, parts.metrics, lambda: True
-        )
+        self._topic_learning = TopicLearning(self.database, self._router, parts.topics, parts.metrics, lambda: True)
 
     def close(self):
         self._resources.close()

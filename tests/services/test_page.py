@@ -51,7 +51,9 @@ def test_every_action(page, server, model):
         page.get_by_role("button", name="Download CSV").click()
     assert next(csv.DictReader(download.value.path().open(encoding="utf-8-sig")))["text"] == f"'{SCRIPT}"
     page.locator("#feed").get_by_role("button", name="This is neutral").first.click()
+    expect(page.locator("#feed .verdict").first).to_contain_text("neutral (corrected)")
     assert eventually(lambda: server.get("/v1/feedback")["items"])[0]["text"] == SCRIPT
+    assert server.get("/v1/posts", limit=1)["items"][0]["corrected"]
 
     page.locator(".topic", has_text="kometta").click()
     expect(page.locator("#focus")).to_contain_text("kometta")
@@ -62,7 +64,8 @@ def test_every_action(page, server, model):
     page.get_by_role("button", name="Add a term").click()
     page.get_by_label("Name").fill("Acme")
     page.keyboard.press("Enter")
-    page.get_by_role("button", name="Add @AcmeAir (150)").click()
+    expect(page.locator("#watch")).to_contain_text("Add @AcmeAir (150)")
+    page.locator("#term-outcome").get_by_role("button", name="Add @AcmeAir (150)").click()
     expect(page.locator("#term-outcome")).to_contain_text("matches 150")
     page.keyboard.press("Escape")
     page.locator("#watch").get_by_role("button", name="lost luggage").click()
@@ -78,6 +81,9 @@ def test_every_action(page, server, model):
     page.get_by_label("Text", exact=True).fill("📍 the soup was disgusting")
     expect(page.locator("#try-result mark", has_text="disgusting")).to_have_text("disgusting")
     expect(page.locator("#try-result .verdict")).to_contain_text("negative")
+    page.get_by_label("Text", exact=True).fill("@AcmeAir الخدمة سيئة جدا")
+    expect(page.locator("#try-result .text")).to_have_css("direction", "rtl")
+    expect(page.locator("#try-result .hint")).to_have_text("Arabic")
 
 
 def test_the_api_docs_need_no_network(page, shared_server):

@@ -85,7 +85,8 @@ def follow(
         list[str] | None, option("keyword", "Keep posts with this word or phrase. Repeat it for more.")
     ] = None,
     language: Annotated[
-        list[str] | None, option("language", "Keep posts in this language, or `all`. Default: en.")
+        list[str] | None,
+        option("language", "Keep posts in this language, or `all`. Default: those that moodwire reads."),
     ] = None,
     jetstream: Annotated[str, option("jetstream", "Its address.")] = "wss://jetstream2.us-east.bsky.network/subscribe",
     cursor: Annotated[int | None, option("cursor", "Resume from here; a stopped run prints its own.")] = None,
@@ -95,6 +96,7 @@ def follow(
     import signal
     from itertools import islice
 
+    from moodwire.models.catalogue import read_cards
     from moodwire_services.demo.story import Story
     from moodwire_services.runtime.logs import configure_logs
     from moodwire_services.sources.bluesky import Jetstream
@@ -105,9 +107,8 @@ def follow(
     configure_logs()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sent, refusals = 0, Refusals()
-    live = (
-        Jetstream(jetstream, keyword or [], language or ["en"], cursor) if source is Source.BLUESKY else Story().live()
-    )
+    languages = language or [code for card in read_cards() for code in card.languages]
+    live = Jetstream(jetstream, keyword or [], languages, cursor) if source is Source.BLUESKY else Story().live()
     with (
         closing(Sender(destination.url, destination.api_key, kafka, patient=True)) as sender,
         progress_bar("Following") as show,

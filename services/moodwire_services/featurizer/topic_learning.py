@@ -3,9 +3,11 @@
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
+from moodwire.models.router import Router
+from moodwire.posts.post import Post
 from moodwire.posts.times import MINUTE, now
-from moodwire.text.lexicon import Lexicon
 from moodwire.text.search import any_phrase
 from moodwire.topics.learner import TopicLearner, Update
 from moodwire.topics.state import TopicState
@@ -16,6 +18,7 @@ from moodwire_services.store.database import AnyRow, Database
 from moodwire_services.store.finding import any_post_has, stored_between
 from moodwire_services.store.revising import revise
 from moodwire_services.stream.followers import TopicFollower
+from moodwire_services.stream.languages import by_language
 
 _POSTS_AN_UPDATE = 1_500
 _LONGEST_BACKLOG = 30_000  # older posts are passed over, which is how it samples under load
@@ -25,17 +28,23 @@ _SECONDS_BETWEEN_UPDATES = 1.0
 _REST_PER_SECOND_OF_WORK = 6
 
 
+class _Unassigned(NamedTuple):
+    seq: int
+    text: str
+    language: str | None
+
+
 class TopicLearning:
     def __init__(
         self,
         database: Database,
-        lexicon: Lexicon,
+        router: Router,
         follower: TopicFollower,
         metrics: Metrics,
         is_learner: Callable[[], bool],
     ) -> None:
         self._database = database
-        self._lexicon = lexicon
+        self._router = router
         self._follower = follower
         self._metrics = metrics
         self._is_learner = is_learner
@@ -43,7 +52,7 @@ class TopicLearning:
         self._number = 0  # of its latest snapshot
         self._newest = 0  # post, at the latest step
         self._updated_at = now()
-        self._unassigned: deque[tuple[int, str]] = deque(maxlen=_UNASSIGNED_KEPT)
+        self._unassigned: deque[_Unassigned] = deque(maxlen=_UNASSIGNED_KEPT)
 
     def step(self) -> float:
         # Taken out while it works: after a failure or a lost race it starts again from the store.
@@ -69,7 +78,7 @@ class TopicLearning:
     def _load(self) -> TopicLearner:
         self._number, content = snapshots.newer_snapshot(self._database, snapshots.TOPICS, 0) or (0, None)
         self._updated_at = now()
-        return TopicLearner(self._lexicon, TopicState.from_bytes(content, self._lexicon) if content else None)
+        return TopicLearner(TopicState.from_bytes(content, self._router.first.lexicon) if content else None)
 
     def _update(self, learner: TopicLearner, newest: int, erased: Sequence[AnyRow]) -> bool:
         """False if another learner has published first."""
@@ -83,18 +92,27 @@ class TopicLearning:
         posts = [post for post in stored_between(self._database, first, state.cursor) if "skipped" not in post.result]
         elapsed = max(now() - self._updated_at, 0)
         self._updated_at = now()
-        update = learner.learn([post.result["text"] for post in posts], elapsed)
+        update = learner.learn(by_language(self._router, [post.result for post in posts]), elapsed)
         while learner.lsi.update_seconds:
             self._metrics.lsi_seconds.observe(learner.lsi.update_seconds.pop())
 
         if not self._publish(state, update, erased, lost_words):
             return False
-        self._unassigned.extend((post.seq, post.result["text"]) for post in posts if post.result["topic_id"] is None)
+        self._unassigned.extend(
+            _Unassigned(post.seq, post.result["text"], post.result["lang"])
+            for post in posts
+            if post.result["topic_id"] is None
+        )
         self._assign_founders(state)
         return True
 
     def _words_in_no_post(self, deleted_texts: Sequence[str]) -> set[str]:
-        words = {word for terms in self._lexicon.terms(deleted_texts) for word, term in terms if term}
+        if not deleted_texts:
+            return set()
+        # Their languages went with the posts, so they are read by every model that may have read them.
+        self._router.route([Post(text) for text in deleted_texts])  # loads those that they need
+        readings = (terms for model in self._router.loaded for terms in model.lexicon.terms(deleted_texts))
+        words = {word for terms in readings for word, term in terms if term}
         return {word for word in words if not any_post_has(self._database, any_phrase([word]))}
 
     def _publish(
@@ -117,7 +135,9 @@ class TopicLearning:
         """The posts that gave rise to a topic were stored before it existed."""
         if not state.topics:
             return
-        topic_ids = state.index().assign(self._lexicon.words([text for _, text in self._unassigned]))
-        found = {seq: topic_id for (seq, _), topic_id in zip(self._unassigned, topic_ids, strict=True) if topic_id}
+        waiting = self._unassigned
+        groups = self._router.grouped((post.text for post in waiting), (post.language for post in waiting))
+        topic_ids = state.index().assign_groups(groups)
+        found = {post.seq: topic_id for post, topic_id in zip(waiting, topic_ids, strict=True) if topic_id}
         revise(self._database, found, lambda post: post.with_result({**post.result, "topic_id": found[post.seq]}))
-        self._unassigned = deque((post for post in self._unassigned if post[0] not in found), _UNASSIGNED_KEPT)
+        self._unassigned = deque((post for post in waiting if post.seq not in found), _UNASSIGNED_KEPT)

@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from moodwire.errors import InvalidInput
+from moodwire.models.router import Router
 from moodwire.posts.times import SECOND, format_time
-from moodwire.text.lexicon import Lexicon
 from moodwire.topics.topic import TRENDING
 from moodwire_services.gateway.filters import LARGEST_ID, Filters
 from moodwire_services.gateway.summaries import Covered, Figures, Point, covered, figures, grouped, series
@@ -24,11 +24,13 @@ from moodwire_services.store.selection import Selection
 from moodwire_services.store.stored import StoredResult
 from moodwire_services.store.tallies import Tally, tally, volume
 from moodwire_services.store.topics import family, topic_rows
+from moodwire_services.stream.languages import by_language
 from moodwire_services.web.answers import Json
 
 _SERIES_POINTS = 60
 _POSTS_CONSIDERED = 40
 _TYPICAL_POSTS = 3
+_PADDING_TERMS = 8  # or a post of one word would be the most typical
 
 
 class TopicListQuery(Filters):
@@ -68,9 +70,9 @@ class OneTopic(Covered, Topic):
 class _TopicViews:
     """The fields of a `Topic`, for the topics of one answer."""
 
-    def __init__(self, database: Database, lexicon: Lexicon, extent: Extent, timeline: Timeline) -> None:
+    def __init__(self, database: Database, models: Router, extent: Extent, timeline: Timeline) -> None:
         self._database = database
-        self._lexicon = lexicon
+        self._models = models
         self._selection = extent.selection
         self._timeline = timeline
         self._change_times = [change.at for change in changes_between(database, extent.since, extent.until)]
@@ -93,21 +95,20 @@ class _TopicViews:
 
     def _typical_posts(self, selection: Selection, terms: list[str]) -> list[StoredResult]:
         """Looked up each time, so that a deleted post is never among them."""
-        (topic_words,) = self._lexicon.terms([" ".join(terms)])
-        worth = {term: 1 / rank for rank, (_, term) in enumerate(topic_words, 2) if term}
         recent = [post.result for post in newest_first(self._database, selection, _POSTS_CONSIDERED)]
-        words = self._lexicon.terms([result["text"] for result in recent])
-        by_terms = {
-            frozenset(term for _, term in own if term): result for own, result in zip(words, recent, strict=True)
-        }
+        rated: dict[frozenset[str], tuple[float, int]] = {}  # by a post's terms, so that its copies count once
+        for group in by_language(self._models, recent):
+            topic_words, *posts_words = group.lexicon.terms([" ".join(terms), *group.texts])
+            worth = {term: 1 / rank for rank, (_, term) in enumerate(topic_words, 2) if term}
+            for place, words in zip(group.places, posts_words, strict=True):
+                held = frozenset(term for _, term in words if term)
+                typicality = sum(worth.get(term, 0) for term in held) / (len(held) + _PADDING_TERMS)
+                rated[held] = (typicality, place)
+        most_typical = sorted(rated.values(), key=lambda rating: -rating[0])[:_TYPICAL_POSTS]
+        return [recent[place] for _, place in most_typical]
 
-        def typicality(held: frozenset[str]) -> float:
-            return sum(worth.get(term, 0) for term in held) / (len(held) + 8)
 
-        return [by_terms[held] for held in sorted(by_terms, key=typicality, reverse=True)[:_TYPICAL_POSTS]]
-
-
-def routes(database: Database, lexicon: Lexicon) -> APIRouter:
+def routes(database: Database, models: Router) -> APIRouter:
     router = APIRouter(tags=["topics"])
 
     @router.get("/v1/topics", response_model=TopicList)
@@ -126,7 +127,7 @@ def routes(database: Database, lexicon: Lexicon) -> APIRouter:
         rows.sort(key=lambda row: (-volume(by_successor[row.id]), row.id))
         if query.sort == "trend":
             rows.sort(key=_is_trending, reverse=True)
-        view = _TopicViews(database, lexicon, extent, timeline)
+        view = _TopicViews(database, models, extent, timeline)
         items = [view(row, by_successor[row.id], with_posts=query.posts) for row in rows[: query.limit]]
         return Json(
             {
@@ -151,7 +152,7 @@ def routes(database: Database, lexicon: Lexicon) -> APIRouter:
         extent = Extent.of(database, replace(query.selection(database), topic_ids=ids))
         timeline = Timeline.of(extent, query.zone, query.interval)
         tallies = tally(database, extent.selection, timeline.grid, ("topic_id",))
-        topic = _TopicViews(database, lexicon, extent, timeline)(row, tallies)
+        topic = _TopicViews(database, models, extent, timeline)(row, tallies)
         return Json(
             {**covered(database, extent), "interval_seconds": timeline.step // SECOND, **topic, "merged_ids": ids[1:]}
         )

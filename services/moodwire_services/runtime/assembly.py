@@ -112,7 +112,7 @@ class Process:
 
     def add_topic_learning(self, is_learner: Callable[[], bool] = lambda: True) -> None:
         parts = self.parts
-        learning = TopicLearning(parts.database, parts.router.first.lexicon, parts.topics, parts.metrics, is_learner)
+        learning = TopicLearning(parts.database, parts.router, parts.topics, parts.metrics, is_learner)
         self.workers.add("learning topics", learning.step, vital=False)
 
     def add_chores(self, is_learner: Callable[[], bool] = lambda: True) -> None:
@@ -139,7 +139,7 @@ class Process:
 
     def add_gateway(self, reader: RecordReader, inlet: intake.Inlet | None = None) -> None:
         parts = self.parts
-        database, lexicon = parts.database, parts.router.first.lexicon
+        database = parts.database
         hot_router = scoring.routes(parts.analyzer, reader)
         routers = [
             intake.routes(database, reader, inlet or parts.pipeline.ingest, parts.metrics),
@@ -147,8 +147,8 @@ class Process:
             posts.routes(database),
             stream.routes(database, self.workers.stopping),
             insights.routes(database),
-            terms.routes(database, lexicon),
-            topics.routes(database, lexicon),
+            terms.routes(database, parts.router),
+            topics.routes(database, parts.router),
             watch.routes(database, parts.rescorer, parts.watch),
             feedback.routes(database, parts.label_reader),
             feedback.model_routes(database, parts.router.cards, parts.analyzer.scorer, parts.heads, parts.topics),

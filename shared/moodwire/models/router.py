@@ -65,6 +65,10 @@ class Router:
                     self._models[fingerprint] = load_model(card, self.effort)
         return self._models[fingerprint]
 
+    @property
+    def loaded(self) -> list[Model]:
+        return list(self._models.values())
+
     def card_for(self, language: str | None) -> Card:
         """The model that reads this language, or else the first."""
         return self._by_language.get(language, self.cards[0])

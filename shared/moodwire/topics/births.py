@@ -12,6 +12,7 @@ LEAST_POSTS = 4
 _LEAST_BURST = 18.0  # how many times its everyday share a term must have before it is news
 _LEAST_AFFINITY = 3.0  # how many times more often than by chance two terms must meet
 _LEAST_POSTS_FOR_ONE_TERM = 25
+_LEAST_BURST_FOR_ONE_TERM = 3 * _LEAST_BURST
 _LEAST_COHESION = 0.35
 
 
@@ -38,18 +39,25 @@ def new_groups(waiting: csr_array, space: TermSpace, weights: Floats) -> Iterato
 
 
 def _seeds(waiting: csr_array, space: TermSpace) -> list[tuple[int, int]]:
-    """Pairs of terms, likeliest first; a term paired with itself stands alone."""
-    counts = np.bincount(waiting.indices, minlength=len(space.usual))
-    common = np.flatnonzero(counts >= LEAST_POSTS)
-    share = np.maximum(counts / max(waiting.shape[0], 1), space.frequency / max(space.posts, 1))[common]
-    burst = share / space.usual[common]
-    part = waiting[:, common]
-    pairs = triu(part.T @ part).tocoo()
-    a, b, together = pairs.row, pairs.col, pairs.data
-    by_chance = counts[common][a] * counts[common][b] / max(waiting.shape[0], 1)
-    ubiquitous = np.minimum(share[a], share[b]) * _LEAST_AFFINITY > 0.5  # such terms cannot beat chance
-    related = (together >= LEAST_POSTS) & ((together >= _LEAST_AFFINITY * by_chance) | ubiquitous)
-    alone = (together >= _LEAST_POSTS_FOR_ONE_TERM) & (burst[a] >= 3 * _LEAST_BURST)
-    chosen = np.flatnonzero(np.where(a == b, alone, related & (np.maximum(burst[a], burst[b]) >= _LEAST_BURST)))
-    chosen = chosen[np.lexsort((-together[chosen], a[chosen] == b[chosen]))]
-    return list(zip(common[a[chosen]].tolist(), common[b[chosen]].tolist(), strict=True))
+    """Pairs of slots, likeliest first; a slot paired with itself stands alone."""
+    posts = max(waiting.shape[0], 1)
+    all_counts = np.bincount(waiting.indices, minlength=len(space.usual))
+    slots = np.flatnonzero(all_counts >= LEAST_POSTS)
+    counts = all_counts[slots]
+    share = np.maximum(counts / posts, space.frequency[slots] / max(space.posts, 1))
+    burst = share / space.usual[slots]
+
+    occurrences = waiting[:, slots]
+    pairs = triu(occurrences.T @ occurrences).tocoo()
+    first, second, together = pairs.row, pairs.col, pairs.data
+    is_one_term = first == second
+
+    beats_chance = together >= _LEAST_AFFINITY * counts[first] * counts[second] / posts
+    cannot_beat_chance = np.minimum(share[first], share[second]) * _LEAST_AFFINITY > 0.5  # both are everywhere
+    is_bursting = np.maximum(burst[first], burst[second]) >= _LEAST_BURST
+    seeds_as_a_pair = (together >= LEAST_POSTS) & (beats_chance | cannot_beat_chance) & is_bursting
+    seeds_alone = (together >= _LEAST_POSTS_FOR_ONE_TERM) & (burst[first] >= _LEAST_BURST_FOR_ONE_TERM)
+
+    chosen = np.flatnonzero(np.where(is_one_term, seeds_alone, seeds_as_a_pair))
+    chosen = chosen[np.lexsort((-together[chosen], is_one_term[chosen]))]
+    return list(zip(slots[first[chosen]].tolist(), slots[second[chosen]].tolist(), strict=True))

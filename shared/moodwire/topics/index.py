@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from moodwire.kernels import Kernel
+from moodwire.text.groups import LanguageGroup
 from moodwire.text.word_table import Table, build_table, find, keys_of, short_hash
 from moodwire.text.words import TERM, Words
 from moodwire.topics.nearest import NO_SLOT, NearestTopic
@@ -31,6 +32,14 @@ class TopicIndex:
         offsets = np.zeros(len(words) + 1, np.int64)
         size = _distinct_slots(len(terms), terms, words.offsets, self._slots, slots, offsets)
         return [self._ids[row] for row in self._nearest(slots[:size], offsets).tolist()]
+
+    def assign_groups(self, groups: Sequence[LanguageGroup]) -> list[int | None]:
+        """In the order of the batch that the groups were made from."""
+        topic_ids: list[int | None] = [None] * sum(len(group.texts) for group in groups)
+        for group in groups:
+            for place, topic_id in zip(group.places, self.assign(group.lexicon.words(group.texts)), strict=True):
+                topic_ids[place] = topic_id
+        return topic_ids
 
 
 @Kernel

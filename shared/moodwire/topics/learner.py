@@ -1,14 +1,16 @@
 """Topics that are born, merge and fade as posts stream by."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from moodwire.arrays import Floats, Ints, unit_rows
 from moodwire.posts.times import HOUR, MINUTE
-from moodwire.text.lexicon import Lexicon
+from moodwire.text.groups import LanguageGroup
 from moodwire.topics.births import new_groups
 from moodwire.topics.lsi import OnlineLsi
 from moodwire.topics.nearest import NO_TOPIC, NearestTopic
@@ -34,20 +36,22 @@ class Update:
 
 
 class TopicLearner:
-    def __init__(self, lexicon: Lexicon, state: TopicState | None = None) -> None:
-        self._lexicon = lexicon
-        self.state = state or TopicState.empty(lexicon)
+    def __init__(self, state: TopicState | None = None) -> None:
+        self.state = state or TopicState.empty()
         self.lsi = OnlineLsi()
         self._waiting = csr_array((0, SLOTS), dtype=np.float32)
         self._seen: dict[int, None] = {}
 
-    def learn(self, texts: Sequence[str], elapsed: int = 0) -> Update:
+    def learn(self, groups: Sequence[LanguageGroup], elapsed: int = 0) -> Update:
         """Topics age with the posts that pass and with `elapsed`, in milliseconds."""
         state, update = self.state, Update()
-        posts = list(self._distinct(texts))
-        half_lives = len(texts) / _HALF_LIFE_POSTS + elapsed / _HALF_LIFE_TIME
-        state.age(half_lives, len(texts) / _RECENT_POSTS + elapsed / _RECENT_TIME, len(posts))
+        by_group = [(group.lexicon, list(self._distinct(group))) for group in groups]
+        posts = [post for _, own in by_group for post in own]
+        passed = sum(len(group.texts) for group in groups)
+        half_lives = passed / _HALF_LIFE_POSTS + elapsed / _HALF_LIFE_TIME
+        state.age(half_lives, passed / _RECENT_POSTS + elapsed / _RECENT_TIME, len(posts))
         self._admit(posts)
+        state.space.note_usage((lexicon, Counter(chain.from_iterable(own))) for lexicon, own in by_group)
         rows = state.space.observe(posts, 0.5**half_lives)
         weights = state.space.weights()
         self.lsi.observe(weighted_unit_rows(rows, weights))
@@ -64,17 +68,17 @@ class TopicLearner:
         """Drops the terms that are spelt so, as if no post had held them."""
         self._clear(self.state.space.erase(words))
 
-    def _distinct(self, texts: Sequence[str]) -> Iterator[dict[str, str]]:
+    def _distinct(self, group: LanguageGroup) -> Iterator[dict[str, str]]:
         """Each post's terms, unless it only repeats an earlier post: copies do not make a topic."""
-        known = self._lexicon.vocabulary.counts
-        for words in self._lexicon.terms(texts):
+        known = group.lexicon.vocabulary.counts
+        for words in group.lexicon.terms(group.texts):
             terms = {term: word for word, term in words if term}
             # Bots vary a copy with a random tag, so a word that nobody uses does not make it new.
             wording = frozenset(term for term in terms if term in known)
             key = hash(wording if len(wording) > 3 else frozenset(terms))
             if terms and key not in self._seen:
                 self._seen[key] = None
-                yield terms if len(terms) <= _MOST_TERMS_A_POST else dict(list(terms.items())[:_MOST_TERMS_A_POST])
+                yield terms if len(terms) <= _MOST_TERMS_A_POST else dict(islice(terms.items(), _MOST_TERMS_A_POST))
         if len(self._seen) > _REMEMBERED_POSTS:
             self._seen = dict.fromkeys(list(self._seen)[-_REMEMBERED_POSTS // 2 :])
 
@@ -119,7 +123,9 @@ class TopicLearner:
         for pair in np.argsort(-similarity[olders, youngers], kind="stable"):
             older, younger = olders[pair], youngers[pair]
             # No chains: a merged pair is compared afresh in the next update.
-            if into[older] == older and (into == younger).sum() == 1 and into[younger] == younger:
+            older_stays = into[older] == older
+            younger_is_untouched = into[younger] == younger and (into == younger).sum() == 1
+            if older_stays and younger_is_untouched:
                 into[younger] = older
                 update.merges[state.topics[younger].id] = state.topics[older].id
         update.topics += state.describe(np.flatnonzero(into != np.arange(len(into))).tolist(), live=False)

@@ -1,19 +1,19 @@
 """What a topic learner knows, and its snapshot. Topics are kept in term space, because LSI's axes swap and flip."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from moodwire.arrays import Floats, Ints
-from moodwire.packing import pack, unpack
+from moodwire.arrays import Bools, Floats, Ints
+from moodwire.packing import pack, unpack, version_of
 from moodwire.text.lexicon import Lexicon
 from moodwire.topics.index import TopicIndex
 from moodwire.topics.term_space import SLOTS, TermSpace, row_of_each, strongest, weighted_unit_rows
 from moodwire.topics.topic import TRENDING, Description, Topic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 lacks the usual shares
 TERMS_KEPT = 96
 _PROFILE_TERMS = 20
 _SHOWN_TERMS = 10
@@ -36,8 +36,8 @@ class TopicState:
     cursor: int = 0  # the owner's place in its stream
 
     @classmethod
-    def empty(cls, lexicon: Lexicon) -> "TopicState":
-        return cls(TermSpace(lexicon.usual_share), [], csr_array((0, SLOTS), dtype=np.float32))
+    def empty(cls) -> "TopicState":
+        return cls(TermSpace(), [], csr_array((0, SLOTS), dtype=np.float32))
 
     def age(self, half_lives: float, recent_half_lives: float, new_posts: int) -> None:
         self.clock += half_lives
@@ -109,25 +109,38 @@ class TopicState:
 
     def to_bytes(self) -> bytes:
         space, counts = self.space, self.counts
-        is_shared = (space.frequency > _ONE_POST).tolist()
+        is_shared = space.frequency > _ONE_POST
         header = {
-            "terms": [term if shared else "" for term, shared in zip(space.terms, is_shared, strict=True)],
-            "spellings": [word if shared else "" for word, shared in zip(space.spellings, is_shared, strict=True)],
+            "terms": _blank_unless(is_shared, space.terms),
+            "spellings": _blank_unless(is_shared, space.spellings),
             "posts": space.posts,
             "topics": [astuple(topic) for topic in self.topics],
             "progress": [self.next_id, self.clock, self.recent_posts, self.cursor],
         }
-        arrays = {"frequency": space.frequency, "data": counts.data, "slots": counts.indices, "offsets": counts.indptr}
+        arrays = {
+            "frequency": space.frequency,
+            "usual": space.usual * is_shared,
+            "data": counts.data,
+            "slots": counts.indices,
+            "offsets": counts.indptr,
+        }
         return pack(FORMAT_VERSION, header, arrays)
 
     @classmethod
     def from_bytes(cls, content: bytes, lexicon: Lexicon) -> "TopicState":
-        header, arrays = unpack(FORMAT_VERSION, content)
-        space = TermSpace(lexicon.usual_share)
+        """`lexicon` is the first model's. It gives the usual shares that a snapshot of format 1 lacks."""
+        is_format_1 = version_of(content) == 1
+        header, arrays = unpack(1 if is_format_1 else FORMAT_VERSION, content)
+        space = TermSpace()
         for slot, (term, spelling) in enumerate(zip(header["terms"], header["spellings"], strict=True)):
             if term:
                 space.place(slot, term, spelling)
-        space.frequency, space.posts = arrays["frequency"], header["posts"]
+        if is_format_1:
+            space.usual[:] = [lexicon.usual_share(term) if term else 0 for term in space.terms]
+        else:
+            space.usual[:] = arrays["usual"]
+        space.frequency = arrays["frequency"]
+        space.posts = header["posts"]
         topics = [Topic(*fields) for fields in header["topics"]]
         counts = csr_array((arrays["data"], arrays["slots"], arrays["offsets"]), shape=(len(topics), SLOTS))
         return cls(space, topics, counts, *header["progress"])
@@ -136,3 +149,7 @@ class TopicState:
         members = np.flatnonzero(places >= 0)
         ones = np.ones(len(members), np.float32)
         return csr_array((ones, (places[members], members)), shape=(len(self.topics), len(places)))
+
+
+def _blank_unless(kept: Bools, words: Sequence[str]) -> list[str]:
+    return [word if is_kept else "" for word, is_kept in zip(words, kept.tolist(), strict=True)]

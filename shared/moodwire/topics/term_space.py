@@ -1,11 +1,12 @@
 """A fixed number of slots for the terms of an endless stream, with streaming TF-IDF."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from moodwire.arrays import Floats, Ints, offsets_of
+from moodwire.text.lexicon import Lexicon
 
 SLOTS = 16_384  # fixed, because gensim's LSI cannot grow
 HEAVIEST = 5.2  # a typo is rarer than any keyword, and must not outweigh it
@@ -15,13 +16,12 @@ _LEAST_NOVELTY = 0.15
 
 
 class TermSpace:
-    def __init__(self, usual_share: Callable[[str], float]) -> None:
-        self._usual_share = usual_share
+    def __init__(self) -> None:
         self.slots: dict[str, int] = {}
         self.terms = [""] * SLOTS
         self.spellings = [""] * SLOTS
         self._spelling_lead = [0] * SLOTS
-        self.usual = np.zeros(SLOTS, np.float32)
+        self.usual = np.zeros(SLOTS, np.float32)  # the share of everyday posts that have the term
         self.frequency = np.zeros(SLOTS, np.float32)
         self.posts = 0.0
 
@@ -30,8 +30,10 @@ class TermSpace:
         terms = list(terms)
         new = [term for term in terms if term not in self.slots]
         worth = self.frequency.copy()
-        worth[protected] = worth[[self.slots[term] for term in terms if term in self.slots]] = np.inf
-        taken = np.argsort(worth, kind="stable")[: min(len(new), np.isfinite(worth).sum(), SLOTS // 2)]
+        worth[protected] = np.inf
+        worth[[self.slots[term] for term in terms if term in self.slots]] = np.inf
+        room = min(np.isfinite(worth).sum(), SLOTS // 2)
+        taken = np.argsort(worth, kind="stable")[: min(len(new), room)]
         for slot, term in zip(taken.tolist(), new, strict=False):
             self.place(slot, term, term)
         self.frequency[taken] = 0
@@ -44,12 +46,33 @@ class TermSpace:
             del self.slots[self.terms[slot]]
             self.terms[slot] = self.spellings[slot] = ""
         self.frequency[freed] = 0
+        self.usual[freed] = 0
         return np.array(freed, np.int64)
 
     def place(self, slot: int, term: str, spelling: str) -> None:
         self.slots.pop(self.terms[slot], None)
-        self.slots[term], self.terms[slot], self.spellings[slot] = slot, term, spelling
-        self._spelling_lead[slot], self.usual[slot] = 0, self._usual_share(term)
+        self.slots[term] = slot
+        self.terms[slot] = term
+        self.spellings[slot] = spelling
+        self._spelling_lead[slot] = 0
+
+    def note_usage(self, uses: Iterable[tuple[Lexicon, Mapping[str, int]]]) -> None:
+        """Takes, for each lexicon, how many of the posts about to be observed have each term.
+
+        A term's usual share is the mean of what its posts' own lexicons say: "gente" is no news in Spanish, though
+        English has never heard of it.
+        """
+        posts = np.zeros(SLOTS)
+        shares = np.zeros(SLOTS)
+        for lexicon, counts in uses:
+            terms = [term for term in counts if term in self.slots]
+            slots = [self.slots[term] for term in terms]
+            own_posts = np.array([counts[term] for term in terms])
+            posts[slots] += own_posts
+            shares[slots] += own_posts * np.array([lexicon.usual_share(term) for term in terms])
+        used = np.flatnonzero(posts)
+        earlier = self.frequency[used].astype(np.float64)
+        self.usual[used] = (earlier * self.usual[used] + shares[used]) / (earlier + posts[used])
 
     def observe(self, posts: Sequence[dict[str, str]], decay: float) -> csr_array:
         """Counts posts, each a mapping of its terms to their spellings, and gives them as 0/1 rows."""

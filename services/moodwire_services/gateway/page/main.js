@@ -35,8 +35,8 @@ async function refreshOverview() {
 
 function topicItem(topic) {
   const volumes = topic.series.slice(0, topic.series.length > 2 ? -1 : undefined).map((point) => point.count); // the last is unfinished
-  const title = el("span", {}, el("b", {}, topic.name), topic.trending && el("span", { className: "badge" }, "↗ trending"));
-  title.append(el("span", { className: "hint" }, topic.terms.join(", ")));
+  const title = el("span", {}, el("b", { dir: "auto" }, topic.name), topic.trending && el("span", { className: "badge" }, "↗ trending"));
+  title.append(el("span", { className: "hint", dir: "auto" }, topic.terms.join(", ")));
   const row = el(
     "button",
     { className: "topic", name: `topic ${topic.id}`, onclick: () => showPosts(`Topic: ${topic.name}`, { topic_id: topic.id }) },

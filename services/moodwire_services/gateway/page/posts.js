@@ -2,48 +2,58 @@
 import { notify, report, request } from "./api.js";
 import { LABELS, SHAPES, clock, el, signed } from "./dom.js";
 
-const corrected = new Map(); // by text and topic: the label given here, and its id in the log
+const RIGHT_TO_LEFT = ["ar", "fa", "he", "ur"];
+const languageNames = new Intl.DisplayNames("en", { type: "language" });
 
-async function correct(key, item, buttons) {
-  const earlier = corrected.get(key);
-  if (earlier?.label === item.label) return;
-  const { ids, errors } = await (await request("feedback", { method: "POST", body: { items: [item] } })).json();
+async function sendLabel(item) {
+  const { errors } = await (await request("feedback", { method: "POST", body: { items: [item] } })).json();
   if (errors.length) throw new Error(errors[0].error);
-  corrected.set(key, { label: item.label, id: ids[0] });
-  buttons.forEach((button, i) => (button.ariaPressed = LABELS[i] === item.label));
   notify(`Noted as ${item.label}. The model learns from it at once.`);
-  if (earlier) await request(`feedback/${encodeURIComponent(earlier.id)}`, { method: "DELETE" });
 }
 
-// With `topic`, the verdict shown and corrected is the one towards it.
-export function postItem(result, { content = [result.text], topic } = {}) {
+function verdictText({ label, score, corrected, skipped }) {
+  if (!label) return `skipped: ${skipped}`;
+  return `${SHAPES[label]} ${label} ${corrected ? "(corrected)" : signed(score)}`;
+}
+
+// With `topic`, the verdict shown and corrected is the one towards it. A post that is not `stored` is taught by its text.
+export function postItem(result, { content = [result.text], topic, stored = true } = {}) {
   const verdict = result.targets.find((target) => target.topic === topic) ?? result;
-  const key = JSON.stringify([result.text, verdict.topic]);
-  const buttons = LABELS.map((label) =>
-    el(
-      "button",
-      {
-        className: label,
-        name: `${result.id} ${label}`,
-        title: `This is ${label}`,
-        ariaLabel: `This is ${label}`,
-        ariaPressed: corrected.get(key)?.label === label,
-        onclick: () => correct(key, { text: result.text, topic: verdict.topic, label }, buttons).catch(report),
-      },
-      SHAPES[label],
-    ),
-  );
-  const said = verdict.label ? `${SHAPES[verdict.label]} ${verdict.label} ${signed(verdict.score)}` : `skipped: ${result.skipped}`;
-  const about = [result.created_at && clock(result.created_at), verdict.topic && `towards ${verdict.topic}`].filter(Boolean).join(" · ");
+  const subject = stored ? { post_id: result.id } : { text: result.text };
+  const verdictLine = el("span");
+
+  function show(shown) {
+    verdictLine.className = `verdict ${shown.label ?? "neutral"}`;
+    verdictLine.textContent = verdictText({ skipped: result.skipped, ...shown });
+    buttons.forEach((button, i) => (button.ariaPressed = Boolean(shown.corrected) && LABELS[i] === shown.label));
+  }
+
+  async function correct(label) {
+    await sendLabel({ ...subject, topic: verdict.topic, label });
+    show({ label, corrected: true });
+  }
+
+  const buttons = LABELS.map((label) => {
+    const title = `This is ${label}`;
+    const onclick = () => correct(label).catch(report);
+    return el("button", { className: label, name: `${result.id} ${label}`, title, ariaLabel: title, onclick }, SHAPES[label]);
+  });
+  show(verdict);
+
+  const time = result.created_at && clock(result.created_at);
+  const language = result.lang && languageNames.of(result.lang);
+  const about = [time, language, verdict.topic && `towards ${verdict.topic}`].filter(Boolean).join(" · ");
+  // `auto` goes by the first letter, which in an Arabic reply is that of a Latin handle.
+  const dir = RIGHT_TO_LEFT.includes(result.lang) ? "rtl" : "auto";
   return el(
     "li",
     { className: "post" },
     about && el("p", { className: "hint" }, about),
-    el("p", { className: "text", dir: "auto" }, ...content),
+    el("p", { className: "text", dir, lang: result.lang ?? "" }, ...content),
     el(
       "div",
       { className: "about" },
-      el("span", { className: `verdict ${verdict.label ?? "neutral"}` }, said),
+      verdictLine,
       verdict.label && el("span", { className: "corrections", role: "group", ariaLabel: "Correct the label" }, ...buttons),
     ),
   );

@@ -22,7 +22,7 @@ async function score() {
   const body = { text: $("try-text").value, topic: $("try-topic").value };
   if (!body.text.trim()) return $("try-result").replaceChildren();
   const result = await (await request("sentiment", { method: "POST", query: { explain: true }, body })).json();
-  const item = postItem({ ...result, text: body.text }, { content: marked(body.text, result.explanation) });
+  const item = postItem({ ...result, text: body.text }, { content: marked(body.text, result.explanation), stored: false });
   if (turn === asked) $("try-result").replaceChildren(el("ul", {}, item));
 }
 

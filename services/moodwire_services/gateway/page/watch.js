@@ -1,5 +1,5 @@
 // Watch terms side by side, their complaints and alerts, and the dialog that edits one.
-import { get, request } from "./api.js";
+import { get, report, request } from "./api.js";
 import { $, clock, el, mixBar, percent, redraw, signed, sparkline, tone, whole } from "./dom.js";
 import { showPosts } from "./feed.js";
 
@@ -17,11 +17,23 @@ async function renewComplaints(terms) {
   }
 }
 
+async function addSpelling({ name, spellings, exclude }, spelling) {
+  await request(`watch/${encodeURIComponent(name)}`, { method: "PUT", body: { spellings: [...spellings, spelling], exclude } });
+  complaints.clear();
+  await refreshWatch();
+}
+
+const suggestionText = ({ spelling, posts }) => ["Add ", el("bdi", {}, spelling), ` (${whole(posts)})`];
+
 function card(term, summary) {
   const { name } = term;
+  const suggestions = term.suggestions.map((suggestion) => {
+    const onclick = () => addSpelling(term, suggestion.spelling).catch(report);
+    return el("button", { name: `${name} add ${suggestion.spelling}`, onclick }, ...suggestionText(suggestion));
+  });
   const chips = (complaints.get(`${range.window} ${name}`)?.items ?? []).map(({ term: phrase }) => {
     const onclick = () => showPosts(`${name}: “${phrase}”`, { topic: name, label: "negative", q: `"${phrase}"` });
-    return el("button", { name: `${name} ${phrase}`, onclick }, phrase);
+    return el("button", { name: `${name} ${phrase}`, dir: "auto", onclick }, phrase);
   });
   return el(
     "li",
@@ -42,6 +54,8 @@ function card(term, summary) {
     summary.count && sparkline(summary.series.map((point) => point.mean_score), -1, 1),
     chips.length && el("p", { className: "hint" }, "Complaints"),
     el("div", { className: "chips" }, ...chips),
+    suggestions.length && el("p", { className: "hint" }, "It may be missing these"),
+    suggestions.length && el("div", { className: "chips" }, ...suggestions),
   );
 }
 
@@ -61,7 +75,7 @@ export async function refreshWatch(newRange = range) {
   redraw($("watch"), terms.map((term, i) => card(term, summaries[i])), "Add a brand or subject to follow its mood and complaints.");
 }
 
-const phrases = (id) => $(id).value.split(",").map((phrase) => phrase.trim()).filter(Boolean);
+const phrases = (id) => $(id).value.split(/[,،]/).map((phrase) => phrase.trim()).filter(Boolean);
 const termPath = () => `watch/${encodeURIComponent($("term-name").value.trim())}`;
 const showFailure = (error) => $("term-outcome").replaceChildren(el("p", { className: "negative" }, error.message));
 
@@ -82,13 +96,13 @@ async function save() {
       $("term-spellings").value = [...phrases("term-spellings"), spelling].join(", ");
       save().catch(showFailure);
     };
-    return el("button", { type: "button", onclick }, `Add ${spelling} (${whole(posts)})`);
+    return el("button", { type: "button", onclick }, ...suggestionText({ spelling, posts }));
   });
   $("term-name").readOnly = true;
   $("term-delete").hidden = false;
   $("term-outcome").replaceChildren(
     el("p", {}, `Saved. It matches ${whole(saved.matches)} of the newest ${whole(saved.posts_searched)} posts.`),
-    ...saved.examples.slice(0, 3).map(({ text }) => el("p", { className: "hint" }, text.slice(0, 200))),
+    ...saved.examples.slice(0, 3).map(({ text }) => el("p", { className: "hint", dir: "auto" }, text.slice(0, 200))),
     el("div", { className: "chips" }, ...suggestions),
   );
   complaints.clear();
