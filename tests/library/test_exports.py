@@ -52,6 +52,11 @@ def test_the_library_reads_the_whole_text_of_a_tweets_dict():
     assert post.text == GOOD
 
 
+def test_a_list_in_a_row_is_no_envelope():
+    (post,) = as_events(pandas.DataFrame({"review": [GOOD], "items": [["kettle", "lid"]]}))
+    assert post.text == GOOD
+
+
 def test_a_dataframes_columns_are_found_as_a_files_are():
     frame = pandas.read_csv(EXPORTS / "date-and-time-columns.csv")
     assert list(map(shown, as_events(frame))) == list(map(shown, read_file(EXPORTS / "date-and-time-columns.csv")))

@@ -14,6 +14,7 @@ _PLATFORMS = (connect, x, bluesky, mastodon)
 _LISTS = ("data", "items", "posts", "tweets", "statuses", "results")
 
 MARKERS = frozenset(_LISTS).union(*(platform.MARKERS for platform in _PLATFORMS))
+_OBJECT_COLUMNS = (MARKERS | {"commit", "record"}) - {"meta"}
 
 
 def read(record: Record) -> list[Any] | None:
@@ -28,7 +29,7 @@ def read(record: Record) -> list[Any] | None:
 
 def enveloped(record: Record) -> list[Any] | None:
     """What an API's usual envelope holds, such as `{"data": [...]}`."""
-    if "text" in record:
+    if "text" in record or isinstance(record, Cells):
         return None
     if isinstance(record.get("data"), dict):
         return [record["data"]]
@@ -39,4 +40,4 @@ def _is_platform_row(row: Cells) -> bool:
     """A column called `id_str` does not make a table a platform's. Objects in its cells do, as in Parquet."""
     if mastodon.is_status(row) and "visibility" in row:
         return True
-    return any(isinstance(row.get(key), dict | list) for key in (*MARKERS, "commit", "record") if key != "meta")
+    return any(isinstance(row.get(key), dict | list) for key in _OBJECT_COLUMNS.intersection(row))
