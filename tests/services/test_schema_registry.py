@@ -19,7 +19,9 @@ from moodwire.errors import InvalidInput
 from moodwire.posts.post import Post
 from moodwire.posts.records import RecordReader
 from moodwire_services.errors import Unavailable
-from moodwire_services.kafka.decoding import SCHEMA_HEADER, RegistryDecoder
+from moodwire_services.kafka.decoding import RegistryDecoder
+from tests.launchers import Service, eventually
+from tests.services.records import consume, produce
 from tests.services.schema_registry import schema_registry
 
 WHEN = datetime(2026, 3, 4, 10, 15, tzinfo=UTC)
@@ -70,7 +72,7 @@ def protobuf(client, context, **settings):
 def serialized(registry, serialize, **settings):
     """The record's value, and its headers."""
     context = SerializationContext("posts", MessageField.VALUE, [])
-    return serialize(SchemaRegistryClient({"url": registry.url}), context, **settings), dict(context.headers)
+    return serialize(SchemaRegistryClient({"url": registry.url}), context, **settings), context.headers
 
 
 @pytest.fixture
@@ -88,7 +90,7 @@ def test_each_format_gives_the_post(registry, serialize):
 @pytest.mark.parametrize("serialize", [avro, protobuf])
 def test_the_schema_may_be_named_in_a_header(registry, serialize):
     value, headers = serialized(registry, serialize, **{"schema.id.serializer": header_schema_id_serializer})
-    assert RecordReader()(RegistryDecoder(registry.url)(value, headers[SCHEMA_HEADER])) == [POST]
+    assert RecordReader()(RegistryDecoder(registry.url)(value, headers)) == [POST]
 
 
 def test_plain_json_is_still_read(registry):
@@ -137,3 +139,25 @@ def test_the_password_is_sent_and_never_shown(registry):
         RegistryDecoder(registry.url.replace("//", "//ann:s%2Fcret@"))(b"\0\0\0\0\1")
     assert registry.authorizations == [f"Basic {base64.b64encode(b'ann:s/cret').decode()}"]
     assert "cret" not in str(raised.value)
+
+
+def test_a_topic_of_framed_records_and_changes_outlasts_the_registrys_outage(registry, broker, prefix, tmp_path):
+    def change(op, **rows):
+        return {"op": op, "before": None, "after": None, "ts_ms": POST.created_at, **rows}
+
+    changes = [
+        *(change("c", after={"id": number, "text": "fine"}) for number in (1, 2)),
+        *(change("u", after={"id": 1, "text": text}) for text in ("first edit", "second edit")),
+        change("d", before={"id": 2}),
+        None,
+    ]
+    framed = [serialized(registry, serialize)[0] for serialize in (avro, json_schema, protobuf)]
+    registry.failure = 503
+    arguments = ("--kafka", broker.address, "--kafka-prefix", prefix, "--data-dir", tmp_path)
+    with Service("serve", *arguments, "--schema-registry", registry.url) as server:
+        produce(broker, f"{prefix}tweets", [*framed, *changes, b"the last"], partition=0, key=b"k")
+        eventually(lambda: registry.authorizations)
+        registry.failure = None
+        expected = {"I love it", "second edit", "the last"}
+        eventually(lambda: {post["text"] for post in server.get("/v1/posts")["items"]} == expected)
+    assert list(consume(broker, f"{prefix}dead-letter")) == []

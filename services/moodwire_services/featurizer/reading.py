@@ -1,7 +1,11 @@
 """From Kafka records to posts, and dead letters for the rest."""
 
-from moodwire.errors import InvalidInput
-from moodwire.posts.post import Post, Refusal
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from moodwire.errors import InvalidInput, MoodwireError
+from moodwire.posts.platforms.connect import holds_change
+from moodwire.posts.post import Deletion, Event, Post, Refusal
 from moodwire.posts.records import RecordReader, decode_record
 from moodwire.posts.times import now
 from moodwire_services.kafka.consuming import Run
@@ -11,24 +15,30 @@ from moodwire_services.runtime.metrics import Metrics
 from moodwire_services.store.arrivals import Arrival
 from moodwire_services.stream.batch import Batch
 
+Headers = Sequence[tuple[str, bytes]]
+Decoder = Callable[[bytes | None, Headers], Any]
+
 
 class RunReader:
-    def __init__(self, reader: RecordReader, dead_letters: DeadLetters, metrics: Metrics) -> None:
+    def __init__(
+        self, reader: RecordReader, dead_letters: DeadLetters, metrics: Metrics, schema_registry: str | None = None
+    ) -> None:
         self._reader = reader
         self._plain_reader = RecordReader()
+        self._decode = _registry_decoder(schema_registry) if schema_registry else None
         self._dead_letters = dead_letters
         self._metrics = metrics
+        self._last_deleted_keys: dict[str, bytes] = {}  # by partition
 
     def __call__(self, run: Run) -> Batch:
         arrivals: list[Arrival] = []
         refused: dict[int, DeadLetter] = {}  # by offset, since one record can hold several bad posts
+        row_versions: dict[str | None, int] = {}
         moment = now()
         posts = 0
         for record, position in run.positions():
-            is_plain = PLAIN_RECORD in (record.headers() or ())
-            read_record = self._plain_reader if is_plain else self._reader
             try:
-                events = read_record(decode_record(record.value()))
+                events = self._events(record, run.span.source, row_versions)
             except InvalidInput as error:
                 events = [Refusal(str(error))]
             if not events:
@@ -46,6 +56,30 @@ class RunReader:
         self._dead_letters.send(list(refused.values()))
         self._metrics.posts_in.labels("kafka").inc(posts)
         return Batch(arrivals, [run.span])
+
+    def _events(self, record: Any, source: str, row_versions: dict[str | None, int]) -> Sequence[Event | Refusal]:
+        value, headers = record.value(), record.headers() or ()
+        if PLAIN_RECORD in headers:  # moodwire wrote it, so the user's flags have been applied already
+            return self._plain_reader(decode_record(value))
+        if value is None and record.key() and record.key() == self._last_deleted_keys.get(source):
+            return []  # the tombstone that Debezium sends after each delete
+        decoded = self._decode(value, headers) if self._decode else decode_record(value)
+        events = self._reader(decoded)
+        for event in events:
+            if isinstance(event, Deletion) and holds_change(decoded):
+                self._last_deleted_keys[source] = record.key()
+            elif isinstance(event, Post) and event.version and holds_change(decoded):
+                # A row can change twice in a millisecond, and only a later version replaces a post.
+                event.version = row_versions[event.id] = max(event.version, row_versions.get(event.id, 0) + 1)
+        return events
+
+
+def _registry_decoder(url: str) -> Decoder:
+    try:
+        from moodwire_services.kafka.decoding import RegistryDecoder
+    except ImportError:
+        raise MoodwireError("--schema-registry needs its extra: pip install '.[schema-registry]'") from None
+    return RegistryDecoder(url)
 
 
 def _id_by_place(run: Run, offset: int, index: int) -> str:

@@ -101,7 +101,7 @@ def _read_items(items: Sequence[Any], reader: RecordReader) -> list[tuple[int, E
     found: list[tuple[int, Event | Refusal]] = []
     count = 0
     for index, item in enumerate(items):
-        events = reader(item)
+        events = reader(item, most=MAX_ITEMS + 1)
         found += [(index, event) for event in events]
         # An edit on X brings the deletions of its earlier versions, and is still one item.
         is_one_post = len(events) < 10 and sum(isinstance(event, Post) for event in events) == 1

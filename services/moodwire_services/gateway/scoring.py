@@ -69,7 +69,7 @@ def routes(analyzer: Analyzer, reader: RecordReader) -> APIRouter:
     explained = Batcher[Post | Refusal](partial(analyzer.score, explain=True), threaded=True, most_waiting=500_000)
 
     def one_post(item: Any) -> Post | Refusal:
-        match reader(item):
+        match reader(item, most=2):
             case [Post() | Refusal() as only]:
                 return only
         return Refusal("this record does not hold exactly one post; /v1/posts takes every kind")

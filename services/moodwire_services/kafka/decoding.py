@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -22,7 +22,7 @@ from moodwire.posts.fields import parse_json
 from moodwire.posts.records import decode_record
 from moodwire_services.errors import Unavailable
 
-SCHEMA_HEADER = "__value_schema_id"  # newer producers can put the frame here, and not before the value
+_SCHEMA_HEADER = "__value_schema_id"  # newer producers can put the frame here, and not before the value
 _MAGIC_BYTES = (b"\0", b"\1")  # before a schema's number, and before its GUID
 _NOT_FOUND = (40401, 40402, 40403)  # subject, version and schema; a bare 404 means a wrong address
 _TIMEOUT_SECONDS = 5
@@ -47,8 +47,9 @@ class RegistryDecoder:
         )
         self._protobuf = lru_cache(maxsize=256)(self._new_protobuf_deserializer)
 
-    def __call__(self, value: bytes | None, frame: bytes | None = None) -> Any:
-        """`frame` is the record's SCHEMA_HEADER. A record with no frame is JSON or text, as without a registry."""
+    def __call__(self, value: bytes | None, headers: Sequence[tuple[str, bytes]] = ()) -> Any:
+        """A record with no frame is JSON or text, as without a registry."""
+        frame = dict(headers).get(_SCHEMA_HEADER)
         if value is None or not (framed := (frame or b"") + value).startswith(_MAGIC_BYTES):
             return decode_record(value)
         try:

@@ -70,7 +70,7 @@ class KafkaRoles:
         return receipts
 
     def _run_reader(self, reader: RecordReader) -> RunReader:
-        return RunReader(reader, self._dead_letters, self._parts.metrics)
+        return RunReader(reader, self._dead_letters, self._parts.metrics, self._cluster.settings.schema_registry)
 
     def _result_delivery(self) -> ResultDelivery:
         cluster, parts = self._cluster, self._parts

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from moodwire.watch.suggestions import Suggestion, count_tags, suggest_spellings
+from moodwire.watch.suggestions import Suggestion, count_tags, missed_spellings
 from moodwire.watch.terms import WatchTerm
 from moodwire_services.store.counters import Counter
 from moodwire_services.store.database import Database
@@ -12,8 +12,6 @@ from moodwire_services.store.stored import StoredPost, target_verdicts
 
 _NEWEST_POSTS = 3_000
 _FRESH_SECONDS = 10
-_LEAST_POSTS = 5
-_LEAST_SHARE = 0.1  # of the term's matches
 
 
 class MissedSpellings:
@@ -44,10 +42,4 @@ def _missed(terms: Sequence[WatchTerm], posts: Sequence[StoredPost]) -> dict[str
     for post in posts:
         for key in target_verdicts(post.result):
             matched_texts.setdefault(key, []).append(post.result["text"])
-    missed = {}
-    for term in terms:
-        matched = matched_texts.get(term.key, [])
-        least_posts = max(_LEAST_POSTS, _LEAST_SHARE * len(matched))
-        suggestions = suggest_spellings(term, all_tags - count_tags(matched))
-        missed[term.key] = [one for one in suggestions if one.posts >= least_posts]
-    return missed
+    return {term.key: missed_spellings(term, all_tags, matched_texts.get(term.key, [])) for term in terms}

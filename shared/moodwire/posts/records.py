@@ -1,6 +1,7 @@
 """Reading decoded records as posts. REST and Kafka use this reader as it is; files add guessing to it."""
 
 import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -49,14 +50,15 @@ class RecordReader:
         self.fields = fields or Fields()
         self._layouts = lru_cache(maxsize=256)(self._new_layout)
 
-    def __call__(self, record: object, depth: int = 0) -> Sequence[Event | Refusal]:
+    def __call__(self, record: object, depth: int = 0, most: int = sys.maxsize) -> Sequence[Event | Refusal]:
+        """An envelope is read no further once it has given `most` events."""
         try:
             if isinstance(record, str):
                 return [_new_post(record)]
             if not isinstance(record, dict):
-                return self._read_change(record, depth)
+                return self._read_change(record, depth, most)
             if not platforms.MARKERS.isdisjoint(record) and (inner := self.unwrapped(record, depth)) is not None:
-                return [event for item in inner for event in self(item, depth + 1)]
+                return self._read_each(inner, depth + 1, most)
             if record.get("deleted") is True and "text" not in record:
                 return [_deletion(record)]
             return [self._post(record)]
@@ -77,15 +79,25 @@ class RecordReader:
         is_flagged = self.fields.text is not None and reach(record, self.fields.text.split(".")) is not None
         return is_flagged and not holds_change(record)
 
-    def _read_change(self, record: object, depth: int) -> Sequence[Event | Refusal]:
+    def _read_each(self, records: Sequence[object], depth: int, most: int) -> list[Event | Refusal]:
+        events: list[Event | Refusal] = []
+        for record in records:
+            events += self(record, depth, most - len(events))
+            if len(events) >= most:
+                break
+        return events
+
+    def _read_change(self, record: object, depth: int, most: int) -> Sequence[Event | Refusal]:
         if isinstance(record, UpdatedRow):
-            return self._read_update(record, depth)
+            return self._read_update(record, depth, most)
         if isinstance(record, DeletedRow):
             return [self._deleted_row(record.row)]
         raise InvalidInput(f"a post must be an object or a string, not {type_name(record)}")
 
-    def _read_update(self, update: UpdatedRow, depth: int) -> Sequence[Event | Refusal]:
-        events = [event for event in self(update.row, depth) if not isinstance(event, Post) or event.text != UNCHANGED]
+    def _read_update(self, update: UpdatedRow, depth: int, most: int) -> Sequence[Event | Refusal]:
+        events = [
+            event for event in self(update.row, depth, most) if not isinstance(event, Post) or event.text != UNCHANGED
+        ]
         for event in events:
             if isinstance(event, Post) and update.updated_at is not None:
                 event.version = parse_time(update.updated_at, "ts_ms")

@@ -77,9 +77,12 @@ def _page(data: Any, includes: Any) -> list[Any]:
     handles = {str(first(user, "id")): first(user, "username") for user in listed(first(includes, "users"))}
     records = []
     for item in data if isinstance(data, list) else [data]:
-        if handle := handles.get(str(first(item, "author_id"))):
-            item = {**item, "author": handle} if isinstance(item, dict) else item
-        is_marked = isinstance(item, dict) and not POST_FIELDS.isdisjoint(item) and first(item, *_FULL_TEXT) is not None
+        if not isinstance(item, dict):
+            records.append(item)
+            continue
+        if handle := handles.get(str(item.get("author_id"))):
+            item = {**item, "author": handle}
+        is_marked = not POST_FIELDS.isdisjoint(item) and first(item, *_FULL_TEXT) is not None
         records += _post(item, originals) if is_marked else [item]
     return records
 
