@@ -10,8 +10,8 @@ import moodwire
 from experiments.common import labelled, table
 from moodwire.learning.audit import audit
 from moodwire.learning.examples import Weights, read_examples
-from moodwire.learning.labels import Label
-from moodwire.learning.learner import RULE, STREAM_SAMPLE, HeadLearner
+from moodwire.learning.labels import STREAM_SAMPLE, Label
+from moodwire.learning.learner import RULE, HeadLearner
 from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE
 
 DOMAINS = ("airline/test", "pyfin-stock-tweets/test", "financial-news-tweets/train")

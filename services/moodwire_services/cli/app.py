@@ -11,7 +11,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for panel, commands in {
     "Run": (serving.serve, serving.featurizer, serving.scorer, serving.gateway, serving.rescore),
     "Posts": (scoring.score, publishing.publish, publishing.follow),
-    "Models": (teaching.teach, models.train, models.evaluate),
+    "Models": (teaching.teach, teaching.export, models.train, models.evaluate),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(with_groups(command))

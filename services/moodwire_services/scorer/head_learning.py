@@ -3,9 +3,9 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from moodwire.learning.labels import Label
+from moodwire.learning.labels import STREAM_SAMPLE, Label
 from moodwire.models.card import Card
 from moodwire.models.router import Router
 from moodwire.posts.labels import CLASSES
@@ -24,10 +24,18 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
 _LABELS_A_STEP = 500
-_SAMPLE_POSTS = 4_000
-_SAMPLE_GROWTH = 1.5  # the stream is sampled again once it has grown so much, or after these seconds
-_SAMPLE_SECONDS = 6 * 3_600
 _SECONDS_BETWEEN_SAMPLES = 2
+
+
+class _Staleness(NamedTuple):
+    """The stream is sampled again once it has grown by this factor, or at all after these seconds."""
+
+    growth: float
+    seconds: float
+
+
+_WHEN_IDLE = _Staleness(1.5, 6 * 3_600)
+_WHEN_LEARNING = _Staleness(1.02, 600)  # new corrections may be about a subject that has only just arrived
 
 
 class HeadLearning:
@@ -123,21 +131,20 @@ class _StreamSample:
         self._drawn_at = time.monotonic()
 
     def is_outdated(self) -> bool:
-        age = time.monotonic() - self._drawn_at
-        return age > _SECONDS_BETWEEN_SAMPLES and self._has_changed(age)
+        return time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_SAMPLES and self._is_stale(_WHEN_IDLE)
 
     def texts(self) -> dict[str, list[str]]:
         """By the fingerprint of the model that reads them."""
-        if self._texts is None or self._has_changed(time.monotonic() - self._drawn_at):
+        if self._texts is None or self._is_stale(_WHEN_LEARNING):
             self._newest_post = self._database.counter(Counter.POSTS)
             self._drawn_at = time.monotonic()
             self._texts = {}
-            for post in stream_sample(self._database, _SAMPLE_POSTS, seed=0):
+            for post in stream_sample(self._database, STREAM_SAMPLE, seed=0):
                 if "skipped" not in post.result:
                     model = self._router.card_for(post.result["lang"]).fingerprint
                     self._texts.setdefault(model, []).append(post.result["text"])
         return self._texts
 
-    def _has_changed(self, age: float) -> bool:
-        newest = self._database.counter(Counter.POSTS)
-        return newest > self._newest_post * (1 if age > _SAMPLE_SECONDS else _SAMPLE_GROWTH)
+    def _is_stale(self, staleness: _Staleness) -> bool:
+        is_old = time.monotonic() - self._drawn_at > staleness.seconds
+        return self._database.counter(Counter.POSTS) > self._newest_post * (1 if is_old else staleness.growth)

@@ -31,6 +31,11 @@ def unpack_heads(content: bytes) -> tuple[int, dict[str, Head]]:
     return header["place_in_log"], {model: Head.from_bytes(array.tobytes()) for model, array in arrays.items()}
 
 
+def has_heads_of_other_models(database: Database, router_fingerprint: str) -> bool:
+    others = snapshots.c.name.startswith(heads_name("")) & (snapshots.c.name != heads_name(router_fingerprint))
+    return bool(database.rows(select(snapshots.c.name).where(others)))
+
+
 def newer_snapshot(database: Database, name: str, than: int) -> tuple[int, bytes] | None:
     query = select(snapshots.c.number, snapshots.c.content).where(snapshots.c.name == name, snapshots.c.number > than)
     return next(((row.number, row.content) for row in database.rows(query)), None)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+STREAM_SAMPLE = 4_000  # how many unlabelled posts a learner can use
+
 
 @dataclass(frozen=True, slots=True)
 class Label:

@@ -17,7 +17,6 @@ from moodwire.models.interface import Model
 from moodwire.posts.labels import CLASSES
 
 RULE = Rule(rho1=0.5, epsilon=1e-3)
-STREAM_SAMPLE = 4_000  # posts; more are not needed
 _LONG_RUN = 200  # of held-back labels. Honest ones from a hard domain may need nearly this many to prove themselves
 
 

@@ -13,8 +13,8 @@ from moodwire.errors import InvalidInput
 from moodwire.files.labelled import read_labelled_posts
 from moodwire.files.reading import FileOptions
 from moodwire.learning.folders import check_unused, write_folder
-from moodwire.learning.labels import Label
-from moodwire.learning.learner import STREAM_SAMPLE, HeadLearner
+from moodwire.learning.labels import STREAM_SAMPLE, Label
+from moodwire.learning.learner import HeadLearner
 from moodwire.models.card import Card
 from moodwire.models.head import Progress
 from moodwire.models.router import Router
