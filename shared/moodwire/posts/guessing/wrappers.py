@@ -21,6 +21,10 @@ _ASIDE_WORDS = frozenset(
 )
 
 
+class PlatformItem(dict[str, Any]):
+    """A record out of a platform's page or envelope. Its fields are the platform's, and not the user's columns."""
+
+
 class _Found(NamedTuple):
     records: list[Any]
     is_nested_post: bool = False  # the first is one post within objects, whose other fields are its own too
@@ -93,7 +97,10 @@ class Unwrapper:
         if inner is None:
             return None
         # One that has its text at the top may have the user's label beside it, so it is left whole.
-        return _Found([record] if self.is_post(record) else self._in_list(inner, depth)[0])
+        if self.is_post(record):
+            return _Found([record])
+        records, _ = self._in_list(inner, depth)
+        return _Found([PlatformItem(item) if type(item) is dict else item for item in records])
 
     def _with_replies(self, post: Record, depth: int) -> _Found:
         replies = self._among_children({"replies": post["replies"]}, depth) if depth and "replies" in post else None

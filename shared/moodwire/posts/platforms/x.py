@@ -19,6 +19,7 @@ _OTHER_NOTICES = """
     """.split()
 _NOTICES = frozenset((*_POST_GONE, *_AUTHOR_GONE, *_EDITS, *_OTHER_NOTICES))
 _FULL_TEXT = ("note_tweet.text", "note_post.text", "extended_tweet.full_text", "full_text", "text", "Text")
+_PAGE_FIELDS = ("includes", "matching_rules", "meta.result_count")
 _ID = ("id_str", "id", "Id")
 
 MARKERS = (
@@ -33,8 +34,8 @@ def read(record: Record) -> list[Any] | None:
         return []
     if "text" in record:
         return None
-    if isinstance(record.get("data"), dict | list) and isinstance(record.get("includes"), dict):
-        return _page(record["data"], record["includes"])
+    if isinstance(record.get("data"), dict | list) and first(record, *_PAGE_FIELDS) is not None:
+        return _page(record["data"], record.get("includes"))
     if "event_uuid" in record and "payload" in record:
         return _activity(record)
     if "for_user_id" in record:  # the Account Activity API, whose other events are likes, follows and direct messages
