@@ -38,7 +38,7 @@ export function postItem(result, { content = [result.text], topic, stored = true
     const onclick = () => correct(label).catch(report);
     return el("button", { className: label, name: `${result.id} ${label}`, title, ariaLabel: title, onclick }, SHAPES[label]);
   });
-  show(verdict);
+  show({ ...verdict, corrected: "uncorrected" in verdict }); // a post is `corrected` if any of its verdicts is
 
   const time = result.created_at && clock(result.created_at);
   const language = result.lang && languageNames.of(result.lang);
