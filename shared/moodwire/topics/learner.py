@@ -1,9 +1,8 @@
 """Topics that are born, merge and fade as posts stream by."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -51,7 +50,7 @@ class TopicLearner:
         half_lives = passed / _HALF_LIFE_POSTS + elapsed / _HALF_LIFE_TIME
         state.age(half_lives, passed / _RECENT_POSTS + elapsed / _RECENT_TIME, len(posts))
         self._admit(posts)
-        state.space.note_usage((lexicon, Counter(chain.from_iterable(own))) for lexicon, own in by_group)
+        state.space.note_usage(by_group)
         rows = state.space.observe(posts, 0.5**half_lives)
         weights = state.space.weights()
         self.lsi.observe(weighted_unit_rows(rows, weights))

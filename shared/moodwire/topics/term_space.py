@@ -1,6 +1,7 @@
 """A fixed number of slots for the terms of an endless stream, with streaming TF-IDF."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -56,23 +57,23 @@ class TermSpace:
         self.spellings[slot] = spelling
         self._spelling_lead[slot] = 0
 
-    def note_usage(self, uses: Iterable[tuple[Lexicon, Mapping[str, int]]]) -> None:
-        """Takes, for each lexicon, how many of the posts about to be observed have each term.
+    def note_usage(self, by_language: Sequence[tuple[Lexicon, Sequence[Collection[str]]]]) -> None:
+        """Takes the terms of the posts that are about to be observed, with each language's lexicon.
 
-        A term's usual share is the mean of what its posts' own lexicons say: "gente" is no news in Spanish, though
-        English has never heard of it.
+        A term's usual share comes from the languages that use it, each by its part of the stream. "gente" is no news
+        in Spanish, though English has never heard of it, and news in a small language is not drowned by a large one.
         """
-        posts = np.zeros(SLOTS)
-        shares = np.zeros(SLOTS)
-        for lexicon, counts in uses:
-            terms = [term for term in counts if term in self.slots]
-            slots = [self.slots[term] for term in terms]
-            own_posts = np.array([counts[term] for term in terms])
-            posts[slots] += own_posts
-            shares[slots] += own_posts * np.array([lexicon.usual_share(term) for term in terms])
-        used = np.flatnonzero(posts)
-        earlier = self.frequency[used].astype(np.float64)
-        self.usual[used] = (earlier * self.usual[used] + shares[used]) / (earlier + posts[used])
+        all_posts = sum(len(posts) for _, posts in by_language)
+        uses = np.zeros(SLOTS)
+        usual = np.zeros(SLOTS)
+        for lexicon, posts in by_language:
+            counts = Counter(term for post in posts for term in post if term in self.slots)
+            slots = [self.slots[term] for term in counts]
+            uses[slots] += list(counts.values())
+            usual[slots] += [lexicon.usual_share(term) * len(posts) / all_posts for term in counts]
+        used = np.flatnonzero(uses)
+        earlier_uses = self.frequency[used].astype(np.float64)
+        self.usual[used] = (earlier_uses * self.usual[used] + uses[used] * usual[used]) / (earlier_uses + uses[used])
 
     def observe(self, posts: Sequence[dict[str, str]], decay: float) -> csr_array:
         """Counts posts, each a mapping of its terms to their spellings, and gives them as 0/1 rows."""

@@ -24,13 +24,15 @@ export function sentimentChart(onPick) {
   const bars = (label) => ({ fill: colour(label), width: 0, points: { show: false }, paths: uPlot.paths.bars({ size: [0.8, 40], align: 0 }) });
   const axis = { stroke: colour("quiet"), grid: { stroke: colour("line"), width: 1 }, ticks: { show: false } };
   const halfStep = () => (summary?.interval_seconds ?? 60) / 2;
+  // From the data, since uPlot stretches the range of a single point over years.
+  const timeRange = ({ data: [times] }) => (times.length ? [times[0] - halfStep(), times.at(-1) + halfStep()] : [null, null]);
   const plot = new uPlot(
     {
       width: box.clientWidth,
       height: box.clientHeight,
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, points: { show: false } },
-      scales: { x: { range: (_, low, high) => [low - halfStep(), high + halfStep()] }, y: { range: (_, low, high) => [1.1 * Math.min(low, -1), 1.1 * Math.max(high, 1)] } },
+      scales: { x: { range: timeRange }, y: { range: (_, low, high) => [1.1 * Math.min(low, -1), 1.1 * Math.max(high, 1)] } },
       axes: [
         { ...axis, grid: { show: false }, space: 80, size: 42 },
         { ...axis, size: 42, values: (_, ticks) => ticks.map((n) => (n % 1 ? "" : Math.abs(n).toLocaleString([], { notation: "compact" }))) },
