@@ -42,7 +42,8 @@ def train_head(server, texts) -> None:
     """Also waits out the filling in of new watch terms, which happens once."""
     results = server.post_items("/v1/sentiment/batch", texts)["results"]
     server.post_items(
-        "/v1/feedback", [{"text": t, "label": r["label"]} for t, r in zip(texts, results, strict=True) if r["label"]]
+        "/v1/feedback",
+        [{"text": t, "label": r["label"], "review": True} for t, r in zip(texts, results, strict=True) if r["label"]],
     )
     eventually(lambda: server.get("/v1/model")["caught_up"], 60)
     eventually(lambda: not any(term["filling_in"] for term in server.get("/v1/watch")["items"]))
@@ -189,5 +190,6 @@ def large_store(data, millions=5):
             "topics?window=1h",
             "posts?topic=apple",
             "sentiment?q=coffee",
+            "posts?q=coffee",
         )
         table(("query", "median ms", "worst of 20"), (worst(f"/v1/{query}") for query in queries))

@@ -18,7 +18,7 @@ from loadtest.tweets import tweets, write_posts
 from moodwire.posts.batches import batched
 from moodwire.posts.post import Post
 from moodwire_services.runtime.settings import KafkaSettings
-from moodwire_services.sources.senders import sender_for
+from moodwire_services.sources.senders import Sender
 from tests.launchers import MOODWIRE, Broker, eventually
 
 _TRIES_OF_ONE_POST = 9
@@ -100,7 +100,7 @@ def sizes(data):
         with (
             Broker(Path(folder, "broker")) as broker,
             serving(data, "--kafka", broker.address) as server,
-            closing(sender_for(None, None, KafkaSettings(broker.address))) as sender,
+            closing(Sender(None, None, KafkaSettings(broker.address))) as sender,
         ):
             through_kafka(server, sender, tweets(data, 20_000, 580_000))
             line("Kafka, from publishing until stored", partial(through_kafka, server, sender))

@@ -11,7 +11,7 @@ PROGRAMS = Path(sys.executable).parent
 
 
 def test_a_generated_client_scores_stores_and_queries_with_a_key(tmp_path, monkeypatch):
-    (tmp_path / "config.yml").write_text("post_hooks: []")
+    (tmp_path / "config.yml").write_text("post_hooks: []\ncontent_type_overrides: {application/jsonl: text/plain}")
     with Service("serve", "--data-dir", tmp_path, environment={"MOODWIRE_API_KEY": "sesame"}) as server:
         run(
             "generate", f"--url={server.url}/openapi.json", "--meta=none", "--config=config.yml", "--fail-on-warning",

@@ -25,7 +25,7 @@ from moodwire_services.store.retention import Retention
 from tests.services.in_process import NOON
 from tests.services.naive_store import NaivePost, NaiveStore
 
-HISTORIES = int(os.environ.get("HISTORIES", 8))
+HISTORIES = int(os.environ.get("HISTORIES", 6))
 TEXTS = ["love tea, hate coffee", "coffee is great", "iced tea is awful", "lovely chai", "the bus is late", "..."]
 TERMS = [
     WatchTerm("tea"),

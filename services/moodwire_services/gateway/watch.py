@@ -91,13 +91,14 @@ def routes(database: Database, rescorer: Rescorer, follower: WatchFollower) -> A
 
     def save_and_fill(term: WatchTerm) -> SavedTerm:
         Watchlist([term])  # refuses a spelling that could never match
-        watch.save_term(database, term)
-        saved = [one for one in watch.saved_terms(database) if one.term == term]
-        newest = database.counter(Counter.POSTS)
-        recent = stored_between(database, newest - _POSTS_AT_ONCE, newest)
-        matching = rescorer.fill_in({term.key}, recent)
-        for one in saved:
-            watch.mark_unfilled(database, one, max(newest - _POSTS_AT_ONCE, 0))
+        with rescorer.filling_in:
+            watch.save_term(database, term)
+            saved = [one for one in watch.saved_terms(database) if one.term == term]
+            newest = database.counter(Counter.POSTS)
+            recent = stored_between(database, newest - _POSTS_AT_ONCE, newest)
+            matching = rescorer.fill_in({term.key}, recent)
+            for one in saved:
+                watch.mark_unfilled(database, one, max(newest - _POSTS_AT_ONCE, 0))
 
         examples = get_posts(database, [post.id for post in matching[-_EXAMPLES:]]).values()
         matched = {post.seq for post in matching}

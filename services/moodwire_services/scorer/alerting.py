@@ -40,16 +40,18 @@ class Alerting:
         return _CHECK_SECONDS
 
     def review(self, term: WatchTerm) -> None:
-        """Brings a term's alerts into line with its new definition, as far back as its posts are retained."""
-        since = periods.expired_until(self._database, None, None) or 0
-        turns = self._turns(term, since, now() + _REACH)
+        """Brings a term's alerts into line with its new definition, wherever their posts are retained."""
+        turns = [turn for turn in self._turns(term, 0, now()) if self._is_retained(turn.since, turn.lasted_until)]
         for row in alerts.find_alerts(self._database, Selection(topic=term.key)):
-            if row.since >= since:
+            if self._is_retained(row.since, row.until):
                 near = (turn for turn in turns if turn.since < row.until + COOL_DOWN and turn.lasted_until > row.since)
                 turn = next(near, None)
                 alerts.restate_alert(self._database, row.id, term, turn)
                 turns = [other for other in turns if other is not turn]
         self._raise(term, turns)
+
+    def _is_retained(self, since: int, until: int) -> bool:
+        return periods.expired_until(self._database, since, until) is None
 
     def _turns(self, term: WatchTerm, since: int, until: int) -> list[Turn]:
         # Reposts are left out: one post going round is not many people turning.

@@ -30,6 +30,10 @@ class FillingIn:
         self._alerting = alerting
 
     def step(self) -> float:
+        with self._rescorer.filling_in:
+            return self._fill_a_chunk()
+
+    def _fill_a_chunk(self) -> float:
         unfilled = [saved for saved in watch.saved_terms(self._database) if saved.unfilled_to is not None]
         if not unfilled:
             return 0.25

@@ -1,22 +1,29 @@
 """Deleting posts, and with them whatever holds their words: reposts, labels and topic terms."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, delete, select
 
 from moodwire.posts.times import now
-from moodwire.text.search import AllOf, Query
-from moodwire_services.store import counters, ledger, search_index
-from moodwire_services.store.bulk import among, insert_columns, is_sqlite
+from moodwire_services.store import counters, ledger
+from moodwire_services.store.bulk import among, insert_columns
 from moodwire_services.store.changes import log_changes
 from moodwire_services.store.counters import Counter
 from moodwire_services.store.database import AnyRow, Database, upsert
 from moodwire_services.store.feedback import withdraw_where
 from moodwire_services.store.posts import counted_posts, replace_posts, retained_where
-from moodwire_services.store.stored import Identity, StoredPost, StoredResult, author_digest, original_digest
+from moodwire_services.store.stored import (
+    OPENING_CHARACTERS,
+    Identity,
+    StoredPost,
+    author_digest,
+    opening_digest,
+    original_digest,
+    quoted_text,
+)
 from moodwire_services.store.tables import erased_authors, erased_texts, labels, posts
 
-_OPENING_WORDS = 6  # with fewer, a text is too common for a repost to be traced to it by its words alone
 _TEXTS_AT_ONCE = 2_000
 
 
@@ -82,30 +89,31 @@ def _erase(connection: Connection, found: Sequence[StoredPost]) -> None:
 
 
 def _erase_reposts(connection: Connection, ids: Iterable[str], originals: Sequence[StoredPost]) -> None:
-    reposts = counted_posts(connection, "repost_of", [original_digest(post_id) for post_id in ids if post_id[0] != "@"])
-    for original in originals:
-        if not original.has_expired and original.repost_of is None:
-            reposts += _retweets_of(connection, original)
+    digests = [original_digest(post_id) for post_id in ids if not post_id.startswith("@")]
+    reposts = counted_posts(connection, "repost_of", digests) + _retweets_of(connection, originals)
     if reposts:
         delete_posts(connection, {post.id for post in reposts}, announced=False)
 
 
-def _retweets_of(connection: Connection, original: StoredPost) -> list[StoredPost]:
-    """The posts that repeat this one in the form `RT @name: text`, which has no id."""
-    opening = original.words.split()[:_OPENING_WORDS]
-    if original.author is not None:
-        possible = retained_where(connection, posts.c.repost_of == original.author)
-    elif len(opening) == _OPENING_WORDS:
-        query = Query((AllOf((f" {' '.join(opening)} ",)),))
-        has_opening = posts.c.seq.in_(search_index.candidates(query, is_sqlite(connection)))
-        possible = retained_where(connection, has_opening, posts.c.repost == 1, search_index.matches(query))
-    else:
+def _retweets_of(connection: Connection, originals: Sequence[StoredPost]) -> list[StoredPost]:
+    """The posts that repeat any of these in the form `RT @name: text`."""
+    by_opening = defaultdict(list)
+    for original in originals:
+        if not original.has_expired and (opening := opening_digest(original.result["text"])):
+            by_opening[opening].append(original)
+    if not by_opening:
         return []
-    return [post for post in possible if _repeats(post.result, original.result["text"])]
+    return [
+        post
+        for post in retained_where(connection, among(connection, posts.c.quoted, by_opening))
+        if any(_repeats(post, original) for original in by_opening[opening_digest(quoted_text(post.result)) or 0])
+    ]
 
 
-def _repeats(repost: StoredResult, text: str) -> bool:
-    quoted = repost["text"].partition(": ")[2]
+def _repeats(retweet: StoredPost, original: StoredPost) -> bool:
+    text, quoted = original.result["text"], quoted_text(retweet.result) or ""
     before_the_cut = quoted.removesuffix("…").removesuffix("...").rstrip()
-    is_cut_short = bool(before_the_cut) and before_the_cut != quoted and text.startswith(before_the_cut)
-    return repost.get("repost_of", "").startswith("@") and (quoted == text or is_cut_short)
+    has_its_words = quoted == text or (before_the_cut != quoted and text.startswith(before_the_cut))
+    if original.author is None:  # many people write a short text, so the words alone do not tell
+        return has_its_words and len(text) >= OPENING_CHARACTERS
+    return has_its_words and retweet.repost_of == original.author

@@ -11,6 +11,8 @@ from moodwire.posts.result import Result, Verdict
 from moodwire.posts.times import format_time
 from moodwire.watch.terms import target_key
 
+OPENING_CHARACTERS = 30
+
 
 class StoredResult(Result):
     """A result with its post, as queries and the `scored` topic give it."""
@@ -104,6 +106,16 @@ def author_digest(author: str) -> int:
 def original_digest(repost_of: str) -> int:
     """A repost names its original by id or, in the form `RT @name`, by author."""
     return author_digest(repost_of) if repost_of.startswith("@") else digest_of(repost_of)
+
+
+def quoted_text(result: StoredResult) -> str | None:
+    """What follows `RT @name: `."""
+    return result["text"].partition(": ")[2] if result.get("repost_of", "").startswith("@") else None
+
+
+def opening_digest(text: str | None) -> int | None:
+    """A repost may cut its original short, but not so short."""
+    return digest_of(text[:OPENING_CHARACTERS]) if text else None
 
 
 def target_verdicts(result: Result) -> dict[str, Verdict]:

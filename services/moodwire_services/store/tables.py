@@ -69,6 +69,7 @@ posts = Table(
     Column("topic_id", BigInteger),
     Column("author_id", BigInteger),
     Column("repost_of", BigInteger),
+    Column("quoted", BigInteger),  # for `RT @name: text`, which has no id of its original: a digest of how that opens
     Column("asked_topic", Text),
     Column("declared_lang", Text),
     _required("words", Text),
@@ -80,6 +81,7 @@ posts = Table(
     _index_where_set("posts_by_author", "author"),
     _index_where_set("posts_by_author_id", "author_id"),
     _index_where_set("posts_by_original", "repost_of"),
+    _index_where_set("posts_by_quote", "quoted"),
 )
 
 targets = Table(

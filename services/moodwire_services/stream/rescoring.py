@@ -1,5 +1,6 @@
 """Bringing stored results up to date with a changed watch term or a new model."""
 
+import threading
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -37,6 +38,7 @@ class Rescorer:
         self._untaught_scorer = Scorer(router)
         self._base_model = base_model_of(router)
         self._watch = watch
+        self.filling_in = threading.Lock()  # so that a request and the worker do not both fill in the same posts
 
     def rescore(self, stored: Sequence[StoredPost]) -> int:
         while True:

@@ -19,8 +19,10 @@ _ERRORS = {
     429: "The server is overloaded; see Retry-After.",
     503: "The store or the broker failed. Nothing was acknowledged.",
 }
+# Not as `model`, which would give an error the media type of its route's own answer.
+_ERROR_CONTENT = {"application/json": {"schema": {"$ref": _REFERENCE.format(model=Error.__name__)}}}
 ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
-    status: {"model": Error, "description": description} for status, description in _ERRORS.items()
+    status: {"description": description, "content": _ERROR_CONTENT} for status, description in _ERRORS.items()
 }
 _KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},
@@ -48,6 +50,7 @@ def complete_openapi(app: FastAPI) -> None:
 def _complete(document: dict[str, Any]) -> None:
     components = document["components"]
     components["securitySchemes"] = _KEYS
+    components["schemas"][Error.__name__] = Error.model_json_schema()
     for path, operations in document["paths"].items():
         for operation in operations.values():
             if path not in OPEN_PATHS:

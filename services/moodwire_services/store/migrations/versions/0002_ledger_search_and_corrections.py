@@ -16,7 +16,7 @@ from moodwire.text.language_tags import tagged_language
 from moodwire.text.repair import repair
 from moodwire.text.search import fingerprints
 from moodwire_services.store.bulk import insert_columns
-from moodwire_services.store.stored import author_digest, digest_of, original_digest
+from moodwire_services.store.stored import author_digest, digest_of, opening_digest, original_digest, quoted_text
 
 revision = "0002"
 down_revision = "0001"
@@ -99,7 +99,8 @@ def _create_tables() -> dict[str, sa.Table]:
             *identity(),
             *_required(arrived_at=big, label=small, base_label=small, repost=small, lang=text, emotion=text),
             *_required(base_model=text, score=sa.Integer),
-            *_optional(author=big, topic_id=big, author_id=big, repost_of=big, asked_topic=text, declared_lang=text),
+            *_optional(author=big, topic_id=big, author_id=big, repost_of=big, quoted=big),
+            *_optional(asked_topic=text, declared_lang=text),
             *_required(words=text, document=text),
         ],
         "targets": [
@@ -166,6 +167,7 @@ def _create_indexes() -> None:
         ("posts_by_author", "posts", "author"),
         ("posts_by_author_id", "posts", "author_id"),
         ("posts_by_original", "posts", "repost_of"),
+        ("posts_by_quote", "posts", "quoted"),
         ("ledger_by_author", "ledger", "author"),
         ("ledger_by_author_id", "ledger", "author_id"),
         ("ledger_by_original", "ledger", "repost_of"),
@@ -270,6 +272,7 @@ def _move_posts(tables: dict[str, sa.Table], rows: Sequence[Any]) -> None:
                 "author": author_digest(result["author"]) if "author" in result else None,
                 "topic_id": row.topic_id,
                 "repost_of": original_digest(result["repost_of"]) if "repost_of" in result else None,
+                "quoted": opening_digest(quoted_text(result)),
                 "asked_topic": row.asked_topic,
                 "declared_lang": declared_lang,
                 "words": words,
