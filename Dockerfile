@@ -4,7 +4,7 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY shared shared
 COPY services services
-RUN /opt/moodwire/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres]'
+RUN /opt/moodwire/bin/pip install --no-cache-dir --constraint constraints.txt '.[postgres,schema-registry]'
 
 FROM python:3.11-slim-bookworm
 RUN useradd --system --uid 10001 --create-home moodwire && install -d -o moodwire /data
