@@ -1,8 +1,10 @@
 """The library's front door: the featurizer and the scorer, one after the other."""
 
+import gc
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +54,11 @@ class Analyzer:
     def score(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> list[Outcome]:
         """A result for each string, mapping or `Post`; `topic` serves those that name none."""
         outcomes: list[Outcome] = []
-        for batch in batched(as_events(posts, topic), LARGE_BATCH):
-            outcomes += self.score_events(batch, explain=explain)
+        with (
+            _without_garbage_collection() if isinstance(posts, Sized) else nullcontext()
+        ):
+            for batch in batched(as_events(posts, topic), LARGE_BATCH):
+                outcomes += self.score_events(batch, explain=explain)
         return outcomes
 
     def stream(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> Iterator[Outcome]:
@@ -113,6 +118,19 @@ def load(
     analyzer = Analyzer(Router.open(folders, Effort(effort)), watch)
     analyzer.warm_up()
     return analyzer
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Results hold no cycles, yet making many has the collector search the whole heap, for a tenth of the time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()  # only a thread that will turn it on again ever turns it off
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _unscored(event: Event | Refusal) -> Outcome:

@@ -1,6 +1,8 @@
 import doctest
+import gc
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -83,6 +85,12 @@ def test_result_does_not_depend_on_its_batch(analyzer):
     posts = [{"text": text, "topic": text.split()[-1] if n % 2 else None} for n, text in enumerate(EVERYDAY)]
     together = chances(analyzer.score([*posts, "long " * 4000])[:-1])
     assert np.abs(together - chances(analyzer.score([post])[0] for post in posts)).max() < 1e-3
+
+
+def test_scoring_from_many_threads_leaves_garbage_collection_on(analyzer):
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(analyzer.score, [["good"]] * 400))
+    assert gc.isenabled()
 
 
 def test_joined_features_score_as_their_parts(router):

@@ -38,6 +38,9 @@ def in_one_cell(query: Select[Any], for_sqlite: bool) -> Select[Any]:
 
 def insert_columns(connection: Connection, table: Table, columns: Columns, on_conflict: str = "") -> None:
     """`on_conflict` is SQL that both databases read."""
+    listed = {name: list(values) for name, values in columns.items()}
+    # A null is slower to bind than a value, and many columns of a batch have nothing else.
+    columns = {name: values for name, values in listed.items() if values.count(None) < len(values)}
     rows = list(zip(*columns.values(), strict=True))
     if not rows:
         return
