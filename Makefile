@@ -11,7 +11,7 @@ run: .venv/.run
 install: .venv/.dev
 
 test: .venv/.dev
-	$(BIN)/pytest -ra
+	$(BIN)/pytest -ra --numprocesses 2 --dist loadfile
 
 lint: .venv/.train
 	$(BIN)/ruff check .

@@ -6,13 +6,19 @@ import pytest
 from hypothesis import settings
 
 import moodwire
-from deploy.broker.broker import missing_programs
+from deploy.broker.broker import jars, missing_programs
 from moodwire.models.router import Router
 from tests.launchers import Broker, Postgres, postgres_programs
 from tests.support import require
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_setupnodes():
+    """Fetched before the workers start, or each would fetch them."""
+    if not missing_programs():
+        jars()
 
 
 @pytest.fixture(scope="session")

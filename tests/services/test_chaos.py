@@ -15,6 +15,7 @@ from kafka import KafkaProducer
 
 from deploy.broker.broker import missing_programs
 from moodwire.posts.labels import CLASSES
+from moodwire.text.repair import repair
 from moodwire_services.demo.story import Story
 from tests.launchers import Broker, Postgres, eventually, postgres_programs
 from tests.services.compose import starter
@@ -43,7 +44,7 @@ def script():
             nameless += 1
         else:
             records.append(("tweets", str(n), {"id": n, "text": text}))
-            final[str(n)] = text
+            final[str(n)] = repair(text)
         if n % 100 == 7:
             bad.add(value := rng.choice([b'{"text": %d', b'{"text": %d}', b"\xff%d"]) % n)
             records.append(("tweets", None, value))
@@ -149,7 +150,8 @@ def test_nothing_is_lost_or_doubled(tmp_path):
                 for s in scoring
             }
 
-        eventually(lambda: (model := gateway.get("/v1/model"))["labels_learnt"] + model["labels_held_back"] == LABELS)
+        labelled_texts = {repair(value["text"]) for topic, _, value in records if topic == "feedback"}
+        eventually(lambda: gateway.get("/v1/model")["labels_learnt"] == len(labelled_texts))
         eventually(lambda: len(heads()) == 1)
         assert gateway.get("/v1/topics")["items"]
         assert [service.stop() for service in services] == [0] * len(services)

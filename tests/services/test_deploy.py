@@ -76,7 +76,7 @@ def test_every_panel_has_data_from_the_compose_services(broker, postgres, prefix
 
         eventually(lambda: has_data("sum(up) == 3"))
         gateway.http.put("/v1/watch/Corvex")
-        gateway.post_items("/v1/feedback", [{"text": "blorf", "label": "positive"}])
+        gateway.post_items("/v1/feedback", [{"text": "blorf", "label": "positive", "review": True}])
         environment = clean_environment(environment_of("demo", {"http://gateway:8000": gateway.url}))
         demo = subprocess.Popen([MOODWIRE, *COMPOSE["services"]["demo"]["command"]], env=environment)
         stack.callback(lambda: (demo.terminate(), demo.wait()))
