@@ -88,3 +88,12 @@ def test_a_term_from_the_environment_is_whole_and_its_missed_handle_is_named(tmp
         assert other["name"] == "US Airways"
         assert southwest["suggestions"] == [{"spelling": "@SouthwestAir", "posts": 20}]
         assert eventually(lambda: "@SouthwestAir" in server.log)
+
+
+def test_a_missed_handle_is_found_in_an_export_sorted_by_brand(app):
+    app.watch("Southwest")
+    app.post_items("/v1/posts", ["@SouthwestAir where is my bag"] * 400)
+    for _ in range(4):
+        app.post_items("/v1/posts", ["@united thanks"] * 1_000)
+    (term,) = app.get("/v1/watch")["items"]
+    assert [suggestion["spelling"] for suggestion in term["suggestions"]] == ["@SouthwestAir"]

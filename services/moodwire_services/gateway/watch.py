@@ -40,7 +40,7 @@ class TermIn(BaseModel):
 
 class MissedSpelling(BaseModel):
     spelling: str
-    posts: int
+    posts: Annotated[int, Field(description="Of those searched: the newest on saving, and a sample in the list.")]
 
 
 class Term(BaseModel):

@@ -93,11 +93,8 @@ class SpellingWarnings:
         terms = [saved.term for saved in watch.saved_terms(self._database) if saved.unfilled_to is None]
         missed = self._missed_spellings(terms)
         for term in terms:
-            for spelling, posts in missed[term.key][:1]:
+            for spelling, _ in missed[term.key][:1]:
                 if (term.key, spelling) not in self._said:
                     self._said.add((term.key, spelling))
-                    log.warning(
-                        "the watch term %s misses %d of the newest posts, which have %s; add that as a spelling",
-                        *(term.name, posts, spelling),
-                    )
+                    log.warning("the watch term %s misses posts that have %s; add that spelling", term.name, spelling)
         return 3.0

@@ -23,13 +23,13 @@ async function addSpelling({ name, spellings, exclude }, spelling) {
   await refreshWatch();
 }
 
-const suggestionText = ({ spelling, posts }) => ["Add ", el("bdi", {}, spelling), ` (${whole(posts)})`];
+const suggestionText = (spelling) => ["Add ", el("bdi", {}, spelling)];
 
 function card(term, summary) {
   const { name } = term;
   const suggestions = term.suggestions.map((suggestion) => {
     const onclick = () => addSpelling(term, suggestion.spelling).catch(report);
-    return el("button", { name: `${name} add ${suggestion.spelling}`, onclick }, ...suggestionText(suggestion));
+    return el("button", { name: `${name} add ${suggestion.spelling}`, onclick }, ...suggestionText(suggestion.spelling));
   });
   const chips = (complaints.get(`${range.window} ${name}`)?.items ?? []).map(({ term: phrase }) => {
     const onclick = () => showPosts(`${name}: “${phrase}”`, { topic: name, label: "negative", q: `"${phrase}"` });
@@ -96,7 +96,7 @@ async function save() {
       $("term-spellings").value = [...phrases("term-spellings"), spelling].join(", ");
       save().catch(showFailure);
     };
-    return el("button", { type: "button", onclick }, ...suggestionText({ spelling, posts }));
+    return el("button", { type: "button", onclick }, ...suggestionText(spelling), ` (${whole(posts)})`);
   });
   $("term-name").readOnly = true;
   $("term-delete").hidden = false;
