@@ -64,7 +64,7 @@ def test_every_action(page, server, model):
     page.get_by_role("button", name="Add a term").click()
     page.get_by_label("Name").fill("Acme")
     page.keyboard.press("Enter")
-    expect(page.locator("#watch")).to_contain_text("Add @AcmeAir (150)")
+    expect(page.locator("#watch")).to_contain_text("Add @AcmeAir")
     page.locator("#term-outcome").get_by_role("button", name="Add @AcmeAir (150)").click()
     expect(page.locator("#term-outcome")).to_contain_text("matches 150")
     page.keyboard.press("Escape")
