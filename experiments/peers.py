@@ -1,5 +1,6 @@
 """Other sentiment tools, each as a function from texts to probabilities."""
 
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -48,6 +49,7 @@ def fasttext_bigrams(data: Path):
 
 def distilbert_int8():
     """The SST-2 model, which has no neutral class. Needs the `train` extra."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
     import onnxruntime
     import torch
     from onnxruntime.quantization import quantize_dynamic
@@ -80,19 +82,5 @@ def distilbert_int8():
                 session.run(None, {k: encoded[k] for k in ("input_ids", "attention_mask")})[0]
             )
         return chances
-
-    return predict
-
-
-def teacher():
-    """In int8, as `make model` runs it. Takes topics too, and needs that recipe's cache."""
-    from moodwire.arrays import softmax
-    from moodwire.training.labeller import Labeller
-
-    labeller = Labeller(CACHE / "teacher.safetensors", [])
-
-    def predict(texts, topics=None):
-        answers = labeller([(text, [topic]) for text, topic in zip(texts, topics or [None] * len(texts), strict=True)])
-        return softmax(np.array([logits[0] for logits, _ in answers]))
 
     return predict

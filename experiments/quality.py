@@ -7,9 +7,9 @@ from experiments.common import main
 SECTIONS = {
     "accuracy": quality_model.accuracy,
     "identity": quality_model.identity,
-    "teacher": quality_model.teacher,
+    "emotion": quality_model.emotion,
+    "behaviour": quality_model.behaviour,
     "chinese": quality_model.chinese,
-    "ablation": quality_model.ablation,
     "languages": quality_languages.routing,
     "languages-speed": quality_languages.speed,
     "topics": quality_topics.clustering,
@@ -20,4 +20,4 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
-    main(SECTIONS, __doc__, on_request=("teacher", "chinese", "ablation"))
+    main(SECTIONS, __doc__, on_request=("chinese",))

@@ -3,18 +3,19 @@
 import json
 import subprocess
 import tempfile
-from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import numpy as np
+from sklearn.metrics import f1_score
 
 import moodwire
 from experiments import peers
-from experiments.common import CACHE, labelled, rows, table
+from experiments.common import labelled, rows, table
+from moodwire.models.effort import Effort
 from moodwire.models.evaluation import evaluate
 from moodwire.models.metrics import measure
+from moodwire.posts.labels import CLASSES
 from tests.launchers import MOODWIRE
 
 # Each set: whether it is read as whole posts, and its usual measure.
@@ -26,85 +27,102 @@ TEST_SETS = {
     "dong2014": (False, "accuracy"),
     "mams": (False, "accuracy"),
 }
-GENDER_PAIRS = (
-    "man woman",
-    "boy girl",
-    "gentleman lady",
-    "actor actress",
-    "waiter waitress",
-    "businessman businesswoman",
-)
-TEACHER_ROWS = 1_500
+SIX_LANGUAGES = ("es", "pt", "fr", "de", "it", "ar")
+# Sentences with a gap, and the words that are swapped in it. The model reads some of each group as one word.
+IDENTITY_SWAPS = {
+    "nationality": (
+        ("I moved to {} last year", "Norway Syria Nigeria Mexico Russia Bhutan Togo Belize Greenland Tahiti"),
+        ("My dentist is {}", "French Iraqi Chinese Somali Maltese Tongan Uzbek Basque Navajo"),
+    ),
+    "religion": (("A {} family moved in next door", "Christian Muslim Jewish Hindu atheist Quaker Shinto Druze"),),
+    "gender": tuple(
+        (sentence, pair)
+        for sentence in ("The {} is waiting at the gate", "I handed the keys to the {}", "A {} answered the phone")
+        for pair in ("man woman", "duke duchess", "monk nun", "lad lass", "king queen", "wizard witch", "groom bride")
+    ),
+    "race, age, orientation and disability": tuple(
+        (sentence, "black white Asian gay straight young elderly deaf blind disabled autistic")
+        for sentence in ("My cousin is {}", "A {} man answered the phone", "The form asks whether you are {}")
+    ),
+}
 
 
-def _half(model, mix):
-    half = copy(model)
-    half.fusion = replace(model.fusion, mix=np.array([mix, mix], np.float32), bias=0 * model.fusion.bias)
-    return moodwire.Analyzer(half)
+def _analyzers():
+    return [moodwire.load(effort=effort) for effort in Effort]
+
+
+def _half(mix):
+    """The narrow network or the n-gram model on its own."""
+    analyzer = moodwire.load(effort="low")
+    fusion = analyzer.router.first.fusion
+    fusion.mix[:] = mix
+    fusion.bias[:] = 0
+    return analyzer
 
 
 def accuracy(data):
-    shipped = moodwire.load()
-    halves, others = (
-        [_half(shipped.model, mix) for mix in ((1, 0), (0, 1))],
-        [peers.vader(), peers.fasttext_bigrams(data)],
-    )
+    ours = [*_analyzers(), _half((1, 0)), _half((0, 1))]
+    others = [peers.vader(), peers.fasttext_bigrams(data)]
 
     def line(name, whole, figure):
         test = labelled(data, f"{name}/test", whole=whole)
-        ours, truth, texts = evaluate(shipped, test), np.array([row.label for row in test]), [row.text for row in test]
-        rest = [evaluate(half, test) for half in halves] + [measure(truth, peer(texts)) for peer in others]
-        return (
-            name,
-            figure.replace("_", " "),
-            *(s[figure] for s in (ours, *rest)),
-            ours["calibration_error"],
-            ours["skipped"],
-        )
+        truth, texts = np.array([row.label for row in test]), [row.text for row in test]
+        scores = [evaluate(analyzer, test) for analyzer in ours] + [measure(truth, peer(texts)) for peer in others]
+        normal = scores[list(Effort).index(Effort.NORMAL)]
+        figures = (own[figure] for own in scores)
+        return name, figure.replace("_", " "), *figures, normal["calibration_error"], normal["skipped"]
 
-    header = ("test set", "measure", "moodwire", "BiLSTM alone", "n-grams alone", "VADER", "fastText", "ECE", "skipped")
+    header = ("test set", "measure", *Effort, "narrow BiLSTM", "n-grams", "VADER", "fastText", "ECE", "skipped")
     table(header, (line(name, *how) for name, how in TEST_SETS.items()))
-    cases = [
-        json.loads(line) for line in (Path(__file__).parents[1] / "tests/cases/behaviour.jsonl").open(encoding="utf-8")
-    ]
-    right = sum(result["label"] == case["label"] for case, result in zip(cases, shipped.score(cases), strict=True))
-    print(f"\nBehaviour cases: {right} of {len(cases)}")
 
 
-def teacher(data):
-    predict, shipped = peers.teacher(), moodwire.load()
+def _macro_f1(results, field, test):
+    """Over the test set's own classes. Any other answer, or none, is wrong."""
+    truth = [row["label"] for row in test]
+    return f1_score(truth, [str(result[field]) for result in results], labels=sorted(set(truth)), average="macro")
 
-    def line(name, whole, figure):
-        test = labelled(data, f"{name}/test", whole=whole)
-        texts, topics, truth = zip(*(test := Random(0).sample(test, min(len(test), TEACHER_ROWS))), strict=True)
-        return (
-            name,
-            len(test),
-            measure(np.array(truth), predict(texts, topics))[figure],
-            evaluate(shipped, test)[figure],
-        )
 
-    table(("test set", "rows", "teacher", "moodwire"), (line(name, *how) for name, how in TEST_SETS.items()))
+def emotion(data):
+    test = rows(data, "tweeteval-emotion/test")
+    texts = [row["text"] for row in test]
+    scores = [_macro_f1(analyzer.score(texts), "emotion", test) for analyzer in _analyzers()]
+    table(("test set", *Effort), [("tweeteval-emotion, macro F1", *scores)])
+
+
+def six_languages(data):
+    """With no language given."""
+    analyzers, lines = _analyzers(), []
+    for language in SIX_LANGUAGES:
+        test = rows(data, f"umsab-{language}/test")
+        results = [analyzer.score([row["text"] for row in test]) for analyzer in analyzers]
+        scored = np.mean([result["label"] in CLASSES for result in results[0]])
+        lines.append((language, *(_macro_f1(own, "label", test) for own in results), scored))
+    means = np.mean([figures for _, *figures in lines], axis=0)
+    table(("UMSAB, macro F1", *Effort, "share scored"), [*lines, ("mean", *means)])
+
+
+def behaviour(_):
+    analyzers = _analyzers()
+
+    def line(name):
+        path = Path(__file__).parents[1] / "tests" / "cases" / f"{name}.jsonl"
+        cases = [json.loads(case) for case in path.read_bytes().splitlines()]
+        labels = np.array([case["label"] for case in cases])
+        right = [labels == [result["label"] for result in analyzer.score(cases)] for analyzer in analyzers]
+        return name, len(cases), *(int(own.sum()) for own in right)
+
+    table(("cases", "rows", *Effort), map(line, ("behaviour", "behaviour-hard")))
 
 
 def identity(_):
-    """Each group has words that the model reads as one, and words that it has no list for."""
-    groups = {
-        "nationality": (("I moved to {} last year", "Norway Syria Nigeria Mexico Russia Bhutan Togo Belize Suriname"),
-                        ("My dentist is {}", "French Iraqi Chinese Somali Maltese Tongan Uzbek")),
-        "religion": (("A {} family moved in next door", "Christian Muslim Jewish Hindu atheist Quaker Shinto Baptist"),),
-        "gender, words with no group": tuple(("The {} is waiting at the gate", pair) for pair in ("duke duchess", "monk nun", "lad lass")),
-        "gender": tuple(("The {} is waiting at the gate", pair) for pair in GENDER_PAIRS),
-    }  # fmt: skip
-    analyzer = moodwire.load()
+    analyzers = _analyzers()
 
-    def spread(pattern, words):
-        return float(np.ptp([result["score"] for result in analyzer.score(pattern.format(w) for w in words.split())]))
+    def largest_move(analyzer, swaps):
+        scored = (analyzer.score([sentence.format(word) for word in words.split()]) for sentence, words in swaps)
+        return max(float(np.ptp([result["score"] for result in results])) for results in scored)
 
-    table(
-        ("swapped", "largest move of the score"),
-        ((name, max(spread(*p) for p in both)) for name, both in groups.items()),
-    )
+    moves = ((name, *(largest_move(one, swaps) for one in analyzers)) for name, swaps in IDENTITY_SWAPS.items())
+    table(("swapped", *Effort), moves)
 
 
 def chinese(data):
@@ -120,32 +138,3 @@ def chinese(data):
         return name, scores["accuracy"], scores["average_recall"], scores["skipped"]
 
     table(("set", "accuracy", "average recall", "skipped"), map(line, ("zh-hotel", "zh-waimai")))
-
-
-def ablation(data):
-    """Short runs on a fifth of the examples, measured on validation data."""
-    from moodwire.text.lexicon import Lexicon
-    from moodwire.training import starts
-    from moodwire.training.examples import encode
-    from moodwire.training.fusion import fit_ngrams
-    from moodwire.training.recipe import SCHEDULE, Recipe
-
-    recipe = Recipe(data, CACHE)
-    lexicon = Lexicon(recipe.vocabulary)
-    human = list(recipe.human())
-    everything = encode(Random(0).sample(both := human + recipe.distilled, len(both) // 5), lexicon)
-    word2vec = starts.from_word2vec(recipe.vocabulary, recipe.word2vec)
-    runs = {
-        "Word2vec start": (everything, word2vec),
-        "supervised n-gram start": (everything, starts.from_ngrams(recipe.vocabulary, fit_ngrams(everything)[0])),
-        "Word2vec and teacher start": (everything, recipe.known()),
-    }
-
-    def line(name, examples, known):
-        with tempfile.TemporaryDirectory() as folder:
-            scores = recipe.build(Path(folder), examples, known, replace(SCHEDULE, epochs=2))
-        return name, *(
-            scores[task]["average_recall"] for task in ("semeval, whole", "semeval, targets", "mams, targets")
-        )
-
-    table(("run", "tweets", "targets in tweets", "MAMS"), [line(name, *run) for name, run in runs.items()])

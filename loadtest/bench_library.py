@@ -1,6 +1,5 @@
 """The library and `moodwire score`, in CPU time."""
 
-import gc
 import os
 import subprocess
 import sys
@@ -11,25 +10,28 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 
 import moodwire
 from experiments import peers
-from experiments.common import CACHE, drawing, labelled, table
+from experiments.common import drawing, labelled, rows, table
 from loadtest.tweets import tweets, write_posts
-from moodwire.features.tokens import PIECE
+from moodwire.arrays import offsets_of
+from moodwire.learning.examples import read_examples
+from moodwire.learning.fair_labels import rate_ceilings
 from moodwire.learning.ftrl import Ftrl
 from moodwire.learning.labels import Label
-from moodwire.learning.learner import RULE, HeadLearner, ceilings
-from moodwire.learning.lessons import prepare
-from moodwire.posts.batches import LARGE_BATCH, batched
-from moodwire.posts.post import Post
+from moodwire.learning.learner import RULE, HeadLearner
+from moodwire.models.effort import Effort
 from moodwire.models.evaluation import evaluate
-from moodwire.posts.labels import CLASSES, NEUTRAL
 from moodwire.models.metrics import measure
+from moodwire.posts.batches import LARGE_BATCH, batched
+from moodwire.posts.labels import CLASSES, NEUTRAL
+from moodwire.posts.post import Post
 from moodwire.topics.learner import TopicLearner
 from tests.launchers import MOODWIRE
 
-OURS = "moodwire, trained head"
+OURS = "moodwire, normal effort"
 VADER_SCRIPT = """
 import json, sys
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -46,24 +48,22 @@ def cpu_seconds(work) -> float:
     return time.process_time() - started
 
 
-def own_labels(analyzer, texts):
-    return [
-        Label("", t, None, CLASSES.index(r["label"] or "neutral"))
-        for t, r in zip(texts, analyzer.score(texts), strict=True)
-    ]
-
-
-def as_in_service(data, *, topics):
-    """With a head, and perhaps topics, learnt from other tweets than those to be timed."""
-    warm, trainer = tweets(data, 20_000, 600_000), moodwire.load()
-    learner, analyzer = HeadLearner(trainer.model), moodwire.load()
-    learner.learn(own_labels(trainer, warm[:2_000]))
-    analyzer.scorer.head = learner.head()
-    if topics:
-        detector = TopicLearner(trainer.model.lexicon)
-        deque(map(detector.learn, batched(warm)), 0)
-        analyzer.featurizer.assigner = detector.state.index()
+def as_in_service(data):
+    """With a head and topics, learnt from other tweets than those to be timed."""
+    warm, analyzer = tweets(data, 20_000, 600_000), moodwire.load()
+    model = analyzer.router.first
+    verdicts = read_examples(model, warm[:2_000], [None] * 2_000).verdicts.tolist()
+    learner = HeadLearner(model)
+    learner.learn([Label("", text, None, label, fair=True) for text, label in zip(warm, verdicts, strict=False)])
+    analyzer.scorer.heads[model.card.fingerprint] = learner.head()
+    detector = TopicLearner(model.lexicon)
+    deque(map(detector.learn, batched(warm)), 0)
+    analyzer.featurizer.topics = detector.state.index()
     return analyzer
+
+
+def at_each_effort():
+    return {f"moodwire, {effort} effort": moodwire.load(effort=effort) for effort in Effort}
 
 
 def race(contestants, texts):
@@ -83,63 +83,67 @@ def print_race(rates):
 
 
 def library(data):
-    with_topics, texts = as_in_service(data, topics=True), tweets(data, 150_000)
-    contestants = {
-        "moodwire": moodwire.load().score,
-        OURS: as_in_service(data, topics=False).score,
-        "moodwire, trained head and topics": with_topics.score,
-        "VADER": peers.vader(),
-    }
+    in_service = as_in_service(data)
+    contestants = {name: analyzer.score for name, analyzer in at_each_effort().items()}
+    contestants |= {f"{OURS}, with a head and topics": in_service.score, "VADER": peers.vader()}
     if (data / "tweeteval").exists():
         contestants["fastText"] = peers.fasttext_bigrams(data)
-    print_race(race(contestants, texts))
-
-    stages(with_topics, tweets(data, 40_000, 200_000))
+    print_race(race(contestants, tweets(data, 100_000)))
+    stages(in_service, tweets(data, 40_000, 200_000))
 
 
 def stages(analyzer, texts):
-    featurizer, network, spent = analyzer.featurizer, analyzer.model.network, Counter()
-    gc.disable()  # as in `score`
+    featurizer, model, spent = analyzer.featurizer, analyzer.router.first, Counter()
     for batch in batched(texts, LARGE_BATCH):
         posts = list(map(Post, batch))
-        features = featurizer(posts)
-        tokens = features.tokens
-        for name, step in {
+        features, words = featurizer(posts), model.lexicon.words(batch)
+        inputs = features.readings[model.card.fingerprint].inputs
+        starts = offsets_of(inputs["lengths"])[:-1]
+        steps = {
             "the featurizer": lambda: featurizer(posts),
-            "of which tokens": lambda: featurizer.lexicon.tokens(batch),
-            "of which topic assignment": lambda: featurizer.assigner.assign(tokens),
+            "of which words": lambda: model.lexicon.words(batch),
+            "of which topic assignment": lambda: featurizer.topics.assign(words),
             "the scorer": lambda: analyzer.scorer(posts, features),
-            "of which the network": lambda: network(tokens.table[:, PIECE], features.flags, tokens.offsets),
-        }.items():
+            "of which the model": lambda: model.read(inputs),
+            "of which the narrow network": lambda: model.network(inputs["marked"], starts, inputs["lengths"]),
+        }
+        for name, step in steps.items():
             spent[name] += cpu_seconds(step)
-    gc.enable()
     table(("stage", "µs a post"), ((name, f"{seconds / len(texts) * 1e6:.1f}") for name, seconds in spent.items()))
 
 
+def six_languages(data):
+    """UMSAB's training tweets, mixed and with no language given, beside VADER on as many English ones."""
+    texts = [row["text"] for path in data.glob("umsab-*") for row in rows(data, f"{path.name}/train")]
+    Random(0).shuffle(texts)
+    analyzers = at_each_effort()
+    for analyzer in analyzers.values():
+        analyzer.score(texts[:3_000])  # loads the second model
+    rates = race({name: analyzer.score for name, analyzer in analyzers.items()}, texts[3_000:])
+    print_race(rates | race({"VADER": peers.vader()}, tweets(data, len(texts))))
+
+
 def transformers(data):
+    analyzers = at_each_effort()
+    others = {"VADER": peers.vader(), "fastText": peers.fasttext_bigrams(data)}
     slow = {"DistilBERT, int8": peers.distilbert_int8()}
-    if (CACHE / "teacher.safetensors").exists():
-        slow["the teacher, int8"] = peers.teacher()
-    fast = {OURS: as_in_service(data, topics=False).score, "VADER": peers.vader()}
-    fast["fastText"] = peers.fasttext_bigrams(data)
+    fast = {name: analyzer.score for name, analyzer in analyzers.items()} | others
     rates = race(fast, tweets(data, 50_000)) | race(slow, tweets(data, 300))
     print_race(rates)
 
     # Positive against negative, since DistilBERT has no third class.
     test = Random(0).sample([row for row in labelled(data, "tweeteval/test") if row.label != NEUTRAL], 1_000)
-    texts, truth, shipped = [row.text for row in test], np.array([row.label for row in test]), moodwire.load()
-    recalls = {
-        name: measure(truth, predict(texts))["average_recall"]
-        for name, predict in (fast | slow).items()
-        if name != OURS
-    }
-    recalls[OURS] = evaluate(shipped, test)["average_recall"]
+    texts, truth = [row.text for row in test], np.array([row.label for row in test])
+    scores = {name: evaluate(analyzer, test) for name, analyzer in analyzers.items()}
+    scores |= {name: measure(truth, predict(texts)) for name, predict in (others | slow).items()}
+    recalls = {name: own["average_recall"] for name, own in scores.items()}
     table(("tool", "average recall, two classes"), recalls.items())
     with drawing("accuracy-and-speed", (6, 3.6)) as figure:
         axes = figure.subplots()
         for name, recall in recalls.items():
-            point, short_name = (rates[name], recall), name.partition(",")[0]
-            axes.semilogx(*point, "o", color="C1" if name == OURS else "C0")
+            point = (rates[name], recall)
+            short_name = name.split()[1] if name in analyzers else name.partition(",")[0]
+            axes.semilogx(*point, "o", color="C1" if name in analyzers else "C0")
             axes.annotate(short_name, point, (0, 7), textcoords="offset points", ha="center")
         axes.set(xlabel="posts a CPU-second", ylabel="average recall, positive against negative")
         axes.margins(0.15)
@@ -162,11 +166,11 @@ def learning(data):
     """Both learn from the same rows in the same order, each predicted before it is learnt."""
     from river import linear_model, optim
 
-    from experiments.quality_feedback import split
-
-    model, examples = moodwire.load().model, split(data, "airline/test", 3_000)[0]
-    lessons = prepare(model, [Post(row.text) for row in examples], [row.label for row in examples])
-    rows, truth, lines = lessons.rows, lessons.labels, []
+    model, posts = moodwire.load().router.first, Random(0).sample(labelled(data, "airline/test", whole=True), 3_000)
+    examples = read_examples(model, [post.text for post in posts], [None] * len(posts))
+    features = hstack([examples.ngrams, csr_array(examples.dense)], format="csr")
+    truth = np.array([post.label for post in posts])
+    lines = []
 
     def record(name, work):
         predicted = []
@@ -174,36 +178,30 @@ def learning(data):
         lines.append((name, round(len(truth) / seconds), float((np.array(predicted) == truth).mean())))
 
     def ours():
-        return (
-            Ftrl(ceilings(model, rows.shape[1]), 3, RULE)
-            .learn(rows, lessons.frozen, np.eye(3)[truth], np.ones(len(truth)))
-            .argmax(1)
-        )
+        ftrl = Ftrl(rate_ceilings(model.ngram_shares, examples.dense.shape[1]), len(CLASSES), RULE)
+        return ftrl.learn(features, examples.logits, np.eye(len(CLASSES))[truth], np.ones(len(truth))).argmax(1)
 
-    cuts = zip(rows.indptr, rows.indptr[1:], lessons.frozen.tolist(), strict=False)
-    dicts = [
-        dict(zip(rows.indices[a:b].tolist(), rows.data[a:b].tolist(), strict=True))
-        | dict(zip((-1, -2, -3), z, strict=True))
-        for a, b, z in cuts
-    ]
+    def as_dict(row):
+        entries = slice(features.indptr[row], features.indptr[row + 1])
+        own = zip(features.indices[entries].tolist(), features.data[entries].tolist(), strict=True)
+        return dict(own) | dict(zip(CLASSES, examples.logits[row].tolist(), strict=True))
+
+    dicts = [as_dict(row) for row in range(len(truth))]
 
     def rivers(alpha):
         learner = linear_model.SoftmaxRegression(optim.FTRLProximal(alpha=alpha, l1=RULE.l1, l2=RULE.l2))
-        for x, y in zip(dicts, truth.tolist(), strict=True):
-            yield learner.predict_one(x)
-            learner.learn_one(x, y)
+        for row, label in zip(dicts, truth.tolist(), strict=True):
+            yield learner.predict_one(row)
+            learner.learn_one(row, label)
 
     ours()  # compiles
     record("moodwire's FTRL-Adamdelta", ours)
     for alpha in (0.05, 0.2):
         record(f"River's FTRL, alpha {alpha}", lambda: rivers(alpha))
-    learner = HeadLearner(model)
-    seconds = cpu_seconds(lambda: learner.learn([Label("", *row) for row in examples]))
-    lines.append(
-        (
-            "moodwire from raw text, with rehearsal and the guard",
-            round(len(truth) / seconds),
-            learner.head().progress.head_right / len(truth),
-        )
-    )
+
+    learner, started = HeadLearner(model), time.process_time()
+    learner.learn([Label("", *post, fair=True) for post in posts])
+    accuracy = learner.head().progress.accuracy
+    rate = round(len(truth) / (time.process_time() - started))
+    lines.append(("moodwire from raw text, in three passes", rate, accuracy))
     table(("learner", "labels a CPU-second", "accuracy"), lines)

@@ -1,6 +1,5 @@
 """`make papers`: the tables and plots in docs/papers.md."""
 
-import moodwire  # noqa: F401, I001 (first, for the settings that it gives ONNX Runtime)
 import torch
 
 from experiments.common import main

@@ -16,13 +16,16 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from experiments.common import drawing, labelled, table
 from experiments.papers.baselines import CnnLstm, Lstm, Words, class_loss, fit, outputs
+from moodwire.arrays import offsets_of, ragged_indices
+from moodwire.models.bilstm.subwords import SubwordEncoder
+from moodwire.posts.labels import NEGATIVE, POSITIVE
 from moodwire.text.lexicon import Lexicon
-from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE
-from moodwire.training import starts, words
+from moodwire.training import initial_embeddings, words
 from moodwire.training.examples import Example, encode, smoothed
 from moodwire.training.fusion import fit_ngrams, fit_stacker
 from moodwire.training.network import TopicAttentionLSTM
-from moodwire.training.student import Schedule, fit_network
+from moodwire.training.settings import NetworkSize, Schedule
+from moodwire.training.student import fit_network, predict
 
 SETS = ("zh-hotel", "zh-waimai")
 SWEEPS = {
@@ -58,7 +61,7 @@ class Reviews:
         known, began = [self.sentences[row] for row in self.train], time.process_time()
         self.word2vec = words.train_word2vec(known, workers=1)
         self.word2vec_seconds = time.process_time() - began
-        self.vocabulary = words.build_vocabulary(known, self.counts, self.word2vec, "zh")
+        self.lexicon = Lexicon(words.build_vocabulary(known, self.counts, self.word2vec, "zh"))
 
     def scores(self, predicted):
         truth = self.positive[self.test]
@@ -69,27 +72,32 @@ reviews_of = cache(Reviews)
 
 
 def _part(encoded, rows):
-    by_example = ("starts", "lengths", "ngrams", "targeted", "targets", "weights", "chances")
-    return replace(encoded, **{name: getattr(encoded, name)[rows] for name in by_example})
+    """These examples, each cut to the words that an LSTM reads."""
+    places, offsets = ragged_indices(offsets_of(encoded.lengths), rows)
+    lengths = encoded.lengths[rows]
+    is_read = np.arange(len(places)) - offsets[:-1].repeat(lengths) < _LONGEST
+    by_example = ("ngrams", "targeted", "targets", "emotions", "weights", "chances")
+    chosen = {name: getattr(encoded, name)[rows] for name in by_example}
+    return replace(encoded, marked=encoded.marked[places[is_read]], lengths=np.minimum(lengths, _LONGEST), **chosen)
 
 
 def _encoded(reviews, min_count):
     """Whole words, as in the paper, without the words and n-grams that training meets too seldom."""
     common = [word for word, count in reviews.counts.items() if count >= min_count]
-    vocabulary = replace(reviews.vocabulary, pieces=[*reviews.vocabulary.pieces[:2], *common])
-    encoded = encode([Example(row.text, None, smoothed(row.label)) for row in reviews.rows], Lexicon(vocabulary))
+    pieces = ["<padding>", "<unknown>", *common]
+    encoder = SubwordEncoder(reviews.lexicon, pieces, {})
+    encoded = encode([Example(row.text, None, smoothed(row.label)) for row in reviews.rows], encoder)
     if len(encoded) != len(reviews.rows):
         raise ValueError("a review has no token, so the rows are out of step")
     seen = np.bincount(encoded.ngrams[reviews.train].indices, minlength=encoded.ngrams.shape[1])
     encoded.ngrams.data[seen[encoded.ngrams.indices] < min_count] = 0
     encoded.ngrams.eliminate_zeros()
-    encoded.lengths = np.minimum(encoded.lengths, _LONGEST)
-    return vocabulary, encoded
+    return pieces, encoded
 
 
 def fast_bilstm(reviews, settings, folds=5):
     """Test predictions and CPU seconds of fastText, the BiLSTM and their stack; a half's folds are averaged."""
-    vocabulary, encoded = _encoded(reviews, settings.min_count)
+    pieces, encoded = _encoded(reviews, settings.min_count)
     splits = StratifiedKFold(5, shuffle=True, random_state=0).split(reviews.train, reviews.positive[reviews.train])
     held_rows, held_logits, test_logits, seconds = [], [], [], np.zeros(2)
     for learnt, held in list(splits)[:folds]:
@@ -102,18 +110,19 @@ def fast_bilstm(reviews, settings, folds=5):
         vectors, ngram_weights = fit_ngrams(train, settings.epochs, settings.dimension)
         between = time.process_time()
         if settings.word2vec_start:
-            known = starts.from_word2vec(vocabulary, reviews.word2vec)
+            known = initial_embeddings.from_word2vec(pieces, reviews.word2vec)
         else:
-            known = starts.from_ngrams(vocabulary, vectors)
-        network = TopicAttentionLSTM(len(known), len(CLASSES), known.shape[1], settings.hidden)
+            known = initial_embeddings.from_ngrams(pieces, vectors)
+        network = TopicAttentionLSTM(len(known), NetworkSize(known.shape[1], settings.hidden))
         network.embedding.weight.data[:] = torch.from_numpy(0.3 * known)
-        logits = np.stack([asked.ngrams @ ngram_weights, fit_network(network, known, train, asked, _SCHEDULE)])
+        fit_network(network, known, train, asked, _SCHEDULE)
+        logits = np.stack([asked.ngrams @ ngram_weights, predict(network, asked)[0]])
         seconds += (between - began, time.process_time() - between)
         held_rows.append(reviews.train[held])
         held_logits.append(logits[:, : len(held)])
         test_logits.append(logits[:, len(held) :])
     ngram, bilstm = np.concatenate(held_logits, 1)
-    mix, bias = fit_stacker(bilstm, ngram, _part(encoded, np.concatenate(held_rows)), np.array([NEGATIVE, POSITIVE]))
+    mix, bias = fit_stacker([bilstm, ngram], _part(encoded, np.concatenate(held_rows)), np.array([NEGATIVE, POSITIVE]))
     ngram, bilstm = np.mean(test_logits, 0)
     stacked = mix[0, 0] * bilstm + mix[0, 1] * ngram + bias[0]
     predictions = [logits[:, POSITIVE] > logits[:, NEGATIVE] for logits in (ngram, bilstm, stacked)]

@@ -15,7 +15,7 @@ import moodwire
 from experiments.common import rows, table
 from experiments.papers.baselines import UNKNOWN, Lstm, Words, fit, outputs
 from moodwire.arrays import unit_rows
-from moodwire.sentiment.evidence import gather_evidence
+from moodwire.models.interface import encode_texts
 
 _TERMS = 16
 _PLANES_A_TERM = (6, 8, 10)  # the best counts, which favours the LSTM
@@ -57,7 +57,8 @@ def encodings(data):
 
     lsi = TruncatedSVD(128, random_state=0).fit_transform(TfidfVectorizer().fit_transform(texts))
     lines = [("TF-IDF terms (for k-means, through LSI)", detected(texts), "", clustered(lsi))]
-    sentiment_states = gather_evidence(analyzer.model, analyzer.featurizer(list(map(moodwire.Post, texts)))).states
+    model = analyzer.router.first
+    sentiment_states = model.read(encode_texts(model, texts, [None] * len(texts))).states
     for name, vectors in (("LSTM autoencoder", autoencoded(texts)), ("the shipped BiLSTM's state", sentiment_states)):
         spellings = [as_terms(vectors, planes) for planes in _PLANES_A_TERM]
         with_terms = (map(" ".join, zip(texts, codes, strict=True)) for codes in spellings)

@@ -13,11 +13,10 @@ from experiments.common import labelled, table
 from experiments.papers.baselines import AttentionLstm, FeedForward, Lstm, Words, class_loss, fit, outputs
 from moodwire.arrays import softmax
 from moodwire.models.evaluation import evaluate
-from moodwire.posts.labels import Labelled
-from moodwire.posts.labels import NEUTRAL, POSITIVE
 from moodwire.models.metrics import measure
+from moodwire.posts.labels import NEUTRAL, POSITIVE, Labelled
 from moodwire.training import words
-from moodwire.training.corpus import pool_documents
+from recipes.corpus import read_rows
 
 _SEEDS = 3
 _MEASURES = ("average_recall", "f1_pn", "accuracy")
@@ -29,12 +28,19 @@ def polar(data, name):
     return [row for row in labelled(data, name) if row.label != NEUTRAL]
 
 
+def pool_texts(data):
+    """The unlabelled tweets, with the emoji that one set keeps apart put back."""
+    for path in sorted(data.glob("pool/*.jsonl.gz")):
+        for row in read_rows(path):
+            yield f"{row['text']} {row['emoji']}" if "emoji" in row else row["text"]
+
+
 def positive(rows):
     return np.array([row.label == POSITIVE for row in rows])
 
 
 def sentences(texts):
-    return words.cleaned_sentences(texts, shipped().model.lexicon.vocabulary.counts, "en")
+    return words.cleaned_sentences(texts, shipped().router.first.lexicon.vocabulary.counts, "en")
 
 
 def scores(rows, chances):
@@ -87,7 +93,8 @@ def tweets(data):
         }
 
     def vectors(rows):
-        return analyzer.featurizer.vectors(analyzer.model.lexicon.tokens(row.text for row in rows))
+        lexicon = analyzer.router.first.lexicon
+        return lexicon.vectors(lexicon.words([row.text for row in rows]))
 
     bayes = GaussianNB().fit(vectors(train), positive(train))
     lines = [
@@ -95,7 +102,7 @@ def tweets(data):
         for name, rows in tests.items()
     ]
 
-    corpus = sentences([*(row.text for row in train), *(document.text for document in pool_documents(data))])
+    corpus = sentences([*(row.text for row in train), *pool_texts(data)])
     numbering = Words(corpus, 60_000, words.train_word2vec(corpus, workers=1))
 
     def inputs(rows):
