@@ -29,8 +29,9 @@ from moodwire.training.student import fit_network, predict
 from recipes.corpus import labelled_documents
 from recipes.exercises import listed_words
 from recipes.identity import identity_aliases
-from recipes.plans import PLANS, NetworkPlan, Plan
+from recipes.plans import FINISHING_SCHEDULE, PLANS, NetworkPlan, Plan
 from recipes.training_set import by_task, encode_training_set
+from recipes.wide_start import WideStart
 
 _PRETRAINED_WIDTH = 128  # principal components of each pretrained model's vectors
 _LEAST_VALIDATION_ROWS = 100
@@ -111,13 +112,15 @@ class Recipe:
     def examples(self) -> Encoded:
         return Encoded.joined([self.parts[name] for name in ("taught", "human", "exercises")])
 
-    def network(self, name: str, plan: NetworkPlan) -> TopicAttentionLSTM:
+    def network(self, name: str, plan: NetworkPlan, start: WideStart | None = None) -> TopicAttentionLSTM:
         """With its embeddings rounded, as it is served."""
 
         def make(path: Path) -> None:
             known, examples = self.known, self.examples
             torch.manual_seed(0)
             network = TopicAttentionLSTM(len(known), plan.size, emotions=True)
+            if start:
+                start.load_into(network, self.encoder.pieces, known)
             fit_network(network, known, examples, self.parts["held out"], plan.schedule)
             write_network(network, path)
 
@@ -137,18 +140,21 @@ class Recipe:
     def validation_tasks(self) -> dict[str, list[Labelled]]:
         return {task: rows for task, rows in by_task(self.validation).items() if len(rows) > _LEAST_VALIDATION_ROWS}
 
-    def fusion(self, narrow: TopicAttentionLSTM, wide: TopicAttentionLSTM) -> Fusion:
+    def fusion(self, narrow: TopicAttentionLSTM, wide: TopicAttentionLSTM | None) -> Fusion:
         """The stackers are fitted to people's labels, with the classes of each task counting the same."""
         examples = [example for rows in self.validation_tasks.values() for example in balanced(rows, doubt=0)]
-        held_out = encode(examples, self.encoder)
-        parts = [predict(wide, held_out)[0], predict(narrow, held_out)[0], held_out.ngrams @ self.ngrams["weights"]]
-        classes = np.arange(len(CLASSES))
-        mix, bias = fit_stacker(parts[1:], held_out, classes)
-        wide_mix, wide_bias = fit_stacker(parts, held_out, classes)
-        return Fusion(self.ngrams["weights"], self.ngrams["shares"], mix, bias, wide_mix, wide_bias)
+        held_out, classes = encode(examples, self.encoder), np.arange(len(CLASSES))
+        parts = [predict(narrow, held_out)[0], held_out.ngrams @ self.ngrams["weights"]]
+        fusion = Fusion(self.ngrams["weights"], self.ngrams["shares"], *fit_stacker(parts, held_out, classes))
+        if wide:
+            fusion.wide_mix, fusion.wide_bias = fit_stacker([predict(wide, held_out)[0], *parts], held_out, classes)
+        return fusion
 
-    def run(self, folder: Path) -> None:
-        narrow, wide = self.network("narrow", self.plan.narrow), self.network("wide", self.plan.wide)
+    def run(self, folder: Path, wide_start: WideStart | None = None) -> None:
+        narrow, wide = self.network("narrow", self.plan.narrow), None
+        if wide_plan := self.plan.wide:
+            schedule = FINISHING_SCHEDULE if wide_start else wide_plan.schedule
+            wide = self.network("wide", NetworkPlan(wide_plan.size, schedule), wide_start)
         write_model(folder, self.encoder, narrow, self.fusion(narrow, wide), wide)
         card = {
             "name": self.plan.name,
@@ -162,7 +168,7 @@ class Recipe:
             },
         }
         write_card(folder, card)
-        scores = {effort: self._validation_recalls(folder, effort) for effort in Effort}
+        scores = {effort: self._validation_recalls(folder, effort) for effort in (Effort if wide else [Effort.NORMAL])}
         console.print(scores)
         write_card(folder, {**card, "validation_average_recall": scores})
 
@@ -175,6 +181,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--taught", type=Path, help="the teachers' labels; by default DATA/taught")
+    parser.add_argument("--wide-start", type=Path, nargs=2, metavar=("WEIGHTS", "TOKENIZER"))
     parser.add_argument("--only", choices=PLANS)
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "moodwire" / "models")
     parser.add_argument("--output", type=Path, default=SHIPPED_FOLDER)
@@ -182,8 +189,9 @@ def main() -> None:
     taught = arguments.taught or arguments.data / "taught"
     # Other labels get a cache of their own.
     cache = arguments.taught / "cache" if arguments.taught else arguments.cache
+    wide_start = WideStart(*arguments.wide_start) if arguments.wide_start else None
     for name in [arguments.only] if arguments.only else PLANS:
-        Recipe(arguments.data, taught, cache / name, PLANS[name]).run(arguments.output / name)
+        Recipe(arguments.data, taught, cache / name, PLANS[name]).run(arguments.output / name, wide_start)
 
 
 if __name__ == "__main__":

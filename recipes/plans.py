@@ -1,6 +1,6 @@
-"""What each shipped model is made of. Every setting here was chosen on validation data."""
+"""What each shipped model is made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from moodwire.training.settings import NetworkSize, Schedule, VocabularySize
 
@@ -23,10 +23,17 @@ class Plan:
     sentence_encoder: str
     written_rounds: int  # of exercises, in each language
     narrow: NetworkPlan
-    wide: NetworkPlan
+    wide: NetworkPlan | None = None
     # At each effort, the wide network reads a post again if the narrow one's top probability is under this.
-    thresholds: dict[str, float]
+    thresholds: dict[str, float] = field(default_factory=dict)
 
+
+_NARROW_SCHEDULE = Schedule(epochs=5, batch=256, rate=6e-3, embedding_dropout=0.03, dropout=0.02, piece_dropout=0.01)
+_WIDE_SCHEDULE = Schedule(
+    epochs=2, batch=256, rate=3e-3, embedding_dropout=0.05, dropout=0.1, piece_dropout=0.01, emotion_weight=0.5
+)
+# What is left to do for a wide network that starts partly trained.
+FINISHING_SCHEDULE = replace(_WIDE_SCHEDULE, epochs=1, share=0.55, rate=1.5e-3)
 
 ENGLISH = Plan(
     name="en-2",
@@ -47,8 +54,8 @@ ENGLISH = Plan(
     language_model="FacebookAI/roberta-base",
     sentence_encoder="sentence-transformers/all-MiniLM-L6-v2",
     written_rounds=160_000,
-    narrow=NetworkPlan(NetworkSize(24, 24), Schedule(20, 2048, 8e-3, 0.05, dropout=0.05, piece_dropout=0.02)),
-    wide=NetworkPlan(NetworkSize(96, 96, 2, 128), Schedule(20, 2048, 4e-3, 0.2, weight_decay=0.1)),
+    narrow=NetworkPlan(NetworkSize(width=24, hidden=24), _NARROW_SCHEDULE),
+    wide=NetworkPlan(NetworkSize(width=128, hidden=128, layers=2, state=128), _WIDE_SCHEDULE),
     thresholds={"low": 0.0, "normal": 0.5, "high": 0.9},
 )
 
@@ -62,9 +69,7 @@ MULTILINGUAL = Plan(
     language_model="FacebookAI/xlm-roberta-base",
     sentence_encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     written_rounds=10_000,
-    narrow=NetworkPlan(NetworkSize(24, 24), Schedule(20, 2048, 8e-3, 0.1, dropout=0.05, weight_decay=0.1)),
-    wide=NetworkPlan(NetworkSize(64, 64, 2, 96), Schedule(20, 2048, 4e-3, 0.25, weight_decay=0.1)),
-    thresholds={"low": 0.0, "normal": 0.5, "high": 0.9},
+    narrow=NetworkPlan(NetworkSize(width=32, hidden=24), replace(_NARROW_SCHEDULE, embedding_dropout=0.1)),
 )
 
 PLANS = {"en": ENGLISH, "multi": MULTILINGUAL}

@@ -31,7 +31,9 @@ _LEAST_TARGET_CHANCE = 0.15
 _HUMAN_LABEL_DOUBT = 0.15  # crowd workers disagree on about a third of these tweets
 _SEMEVAL_SETS = ("semeval17-c", "semeval17-b", "tweeteval")
 # These call a target neutral unless it is judged outright. The teacher gives it the post's mood, as SemEval does.
-_STRICT_TARGET_SETS = ("mams", "semeval14-restaurants", "dong2014", "newsmtsc")
+_REVIEW_SETS = ("mams", "semeval14-restaurants")
+_STRICT_TARGET_SETS = (*_REVIEW_SETS, "dong2014", "newsmtsc")
+_REVIEW_REPEATS = 4
 
 # The teacher rates each emotion on its own. These pick the one that people did, in TweetEval's training file.
 _EMOTION_WEIGHTS = np.array([1.0, 0.8, 1.0, 1.1, 1.0], np.float32)
@@ -94,9 +96,10 @@ def _encode_job(words: Path, language: str, job: Callable[[], Parts]) -> dict[st
 def _human_examples(data: Path, plan: Plan, train: Sequence[Document]) -> Parts:
     examples = []
     for task, rows in by_task(train).items():
-        # The small sets are all that teaches rival targets. The large ones would be learnt by heart.
-        weight, chance = (2.0, 1.0) if task.startswith(_STRICT_TARGET_SETS) else (1.0, 0.5)
-        examples += [example._replace(chance=chance) for example in balanced(rows, _HUMAN_LABEL_DOUBT, weight)]
+        # The teacher has labelled the other sets' texts too. The reviews are all that teaches rival targets.
+        chance = 1.0 if task.startswith(_STRICT_TARGET_SETS) else 0.5
+        repeats = _REVIEW_REPEATS if task.startswith(_REVIEW_SETS) else 1
+        examples += [example._replace(chance=chance) for example in balanced(rows, _HUMAN_LABEL_DOUBT)] * repeats
     no_sentiment = np.zeros(len(CLASSES), np.float32)
     for name in plan.emotion_sets:
         for row in read_rows(data / name / "train.jsonl.gz"):

@@ -27,6 +27,7 @@ def words(model, text):
         ("fish &amp; chips &amp;amp; peas &lt;3", "fish & chips & peas <3"),
         ("this&nothing", "this & nothing"),
         ("see https://example.com/a?b=c and(http://x.co/y", "see and ("),
+        ("nowhttps://x.co/y #taghttp://x.co ok:", "now # tag ok :"),
         ("@Some_One's mail", "<handle> 's mail"),
         ("yessss coooool", "yes cool"),
         ("#BestDayEver #worstserviceever #DontCare", "# best day ever # worst service ever # do not care"),

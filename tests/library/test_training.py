@@ -36,10 +36,10 @@ def test_onnx_matches_torch(model, tmp_path, layers):
 def test_a_shared_spelling_takes_its_lemma_from_the_language_that_uses_it_most():
     from moodwire.training.lemmas import lemmas_and_stop_words
 
-    counts = {"vols": 2, "vol": 2, "plans": 3, "plan": 3, "والفيلم": 1, "الفيلم": 2, "فيلم": 2}
-    sentences = {"fr": [["vols", "vol"]], "ar": [["والفيلم", "الفيلم", "فيلم", "plans"]]}
+    counts = {"vols": 2, "vol": 2, "été": 9, "ete": 1, "plans": 3, "plan": 3, "والفيلم": 1, "الفيلم": 2, "فيلم": 2}
+    sentences = {"fr": [["vols", "vol", "été", "ete"]], "ar": [["والفيلم", "الفيلم", "فيلم", "plans"]]}
     lemmas, _ = lemmas_and_stop_words(counts, sentences)
-    assert lemmas == {"vols": "vol", "الفيلم": "فيلم", "والفيلم": "فيلم"}
+    assert lemmas == {"vols": "vol", "ete": "été", "الفيلم": "فيلم", "والفيلم": "فيلم"}
 
 
 def test_train_from_the_shipped_model_with_topics(tmp_path):

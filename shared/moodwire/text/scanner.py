@@ -53,7 +53,7 @@ _HANDLE, _CASHTAG, _NUMBER, _FLAG, _HASH, _ELLIPSIS, _SURPRISE, _FIRST_LINK = ra
 _LINKS_END = len(STAND_INS)
 # In place of a cost: a word such as l', a face that may touch a word, such as :), and one that may not, such as :D.
 ELISION, FREE_FACE, LONE_FACE = NO_WORD + 1, NO_WORD + 2, NO_WORD + 3
-_LONGEST_FACE, _LONGEST_CASHTAG, _LONGEST_ELISION = 5, 8, 7
+_LONGEST_FACE, _LONGEST_CASHTAG, _LONGEST_ELISION, _LONGEST_SCHEME = 5, 8, 7, 5
 _BLANK, _NEWLINE, _APOSTROPHE, _UNDERSCORE, _STOP, _COMMA, _COLON, _SLASH, _BANG, _QUERY = map(ord, " \n'_.,:/!?")
 _ZERO, _ONE, _LETTER_S, _LETTER_T = map(ord, "01st")
 
@@ -93,6 +93,15 @@ def _link_end(codes: Any, at: int, end: int, phrases: Any) -> int:
                 stop += 1
             return stop
     return at
+
+
+def _before_link(codes: Any, start: int, stop: int, end: int, phrases: Any) -> int:
+    """Where a word that seems to stop at a colon really ends, if a link is run into it: `nowhttps://`."""
+    if stop < end and codes[stop] == _COLON:
+        for link_start in range(max(stop - _LONGEST_SCHEME, start + 1), stop):
+            if _link_end(codes, link_start, end, phrases) > stop:
+                return link_start
+    return stop
 
 
 def _number_end(codes: Any, at: int, end: int, kinds: Any) -> int:
@@ -158,7 +167,7 @@ def _put_plain_word(
     codes: Any, at: int, end: int, kinds: Any, tables: Any, word: Any, out: Any, n: int
 ) -> tuple[int, int]:
     spellings, phrases, _ = tables
-    stop = _word_end(codes, at, end, kinds, spellings)
+    stop = _before_link(codes, at, _word_end(codes, at, end, kinds, spellings), end, phrases)
     length = unstretch(codes, at, stop, kinds, spellings, word)
     n = _key(WORD, word, 0, length, tables, out, n)
     return stop, put_word(word, 0, length, spellings, phrases, out, n)
@@ -260,6 +269,7 @@ def _put_unit(
     may_be_tag = (code == HASHTAG or code == HANDLE or code == CASHTAG) and not touching
     stop = _tag_end(codes, at, end, kinds) if may_be_tag else at
     if stop > at:
+        stop = _before_link(codes, at + 1, stop, end, phrases)
         n = _key(int(code), codes, at + 1, stop, tables, out, n)
         if code != HASHTAG:
             return stop, _stand_in(phrases, _HANDLE if code == HANDLE else _CASHTAG, out, n)

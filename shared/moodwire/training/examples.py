@@ -76,6 +76,7 @@ def _encode_batch(examples: Sequence[Example], encoder: Encoder) -> Encoded:
     inputs = encode_texts(encoder, [example.text for example in examples], [example.topic for example in examples])
     marked, lengths = inputs["marked"], inputs["lengths"]
     ngrams = hashed_ngrams(inputs["word_hashes"], offsets_of(inputs["word_counts"]))
+    ngrams = ngrams._replace(offsets=ngrams.offsets.astype(np.int32))  # or SciPy widens the columns too
     kept = np.flatnonzero(lengths)
     return Encoded(
         marked=marked,

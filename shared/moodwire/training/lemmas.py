@@ -8,8 +8,7 @@ from itertools import chain
 from gensim.parsing.preprocessing import STOPWORDS as GENSIM_STOP_WORDS
 from spacy.lookups import load_lookups
 
-from moodwire.text.characters import fold, without_accents
-from moodwire.text.word_table import code_points
+from moodwire.text.characters import fold, key_letters
 
 _WITH_LEMMAS = ("en", "es", "pt", "fr", "de", "it")
 # A table has one lemma a spelling, so the noun "governo" gets the far rarer verb "governare".
@@ -49,10 +48,7 @@ def lemmas_and_stop_words(
     stop_words: set[str] = set()
     for language in sentences:
         own_words = [word for word in counts if homes[word] == language]
-        if language in _WITH_LEMMAS:
-            lemmas |= _lemmas(own_words, language, counts)
-        elif language == "ar":
-            lemmas |= _without_arabic_prefixes(own_words, counts)
+        lemmas |= _lemmas(own_words, language, counts)
         # "war" is a stop word in German. It would be none if another language here used it far more.
         stop_words |= {
             word
@@ -69,6 +65,28 @@ def _word_rates(sentences: Sequence[list[str]]) -> dict[str, float]:
 
 
 def _lemmas(words: Sequence[str], language: str, counts: Mapping[str, int]) -> dict[str, str]:
+    """For the words that are not their own lemma."""
+    lemmas: dict[str, str] = {}
+    if language in _WITH_LEMMAS:
+        lemmas = _looked_up(words, language, counts)
+    elif language == "ar":
+        lemmas = _without_arabic_prefixes(words, counts)
+    usual = _usual_spellings(words, counts)
+    found = {word: lemmas.get(word, word) for word in words}
+    found = {word: lemmas.get(usual[lemma], usual[lemma]) if lemma in usual else lemma for word, lemma in found.items()}
+    return {word: lemma for word, lemma in found.items() if lemma != word}
+
+
+def _usual_spellings(words: Sequence[str], counts: Mapping[str, int]) -> dict[str, str]:
+    """For "ecologie", the far commoner "écologie". Two spellings that are both common are two words."""
+    letters = key_letters().tolist()
+    keys = {word: word.translate(letters) for word in words}
+    commonest = {keys[word]: word for word in sorted(words, key=counts.__getitem__)}
+    usual = {word: commonest[keys[word]] for word in words}
+    return {word: other for word, other in usual.items() if counts[other] >= _CLEARLY_COMMONER * counts[word]}
+
+
+def _looked_up(words: Sequence[str], language: str, counts: Mapping[str, int]) -> dict[str, str]:
     look_up = _lemma_table(language)
     least_ratio = 0 if language == "en" else _LEAST_LEMMA_TO_WORD_RATIO
     pairs = ((word, look_up(word)) for word in words)
@@ -107,4 +125,5 @@ def _stop_words(language: str) -> set[str]:
     if language == "en":  # gensim's list drops words that are what a post is about; spaCy's agrees on the rest
         listed &= GENSIM_STOP_WORDS
     words = (listed | set(_CHAT_WORDS[language].split())) - set(_NOT_STOP_WORDS.get(language, "").split())
-    return words | {without_accents(code_points(word)).tobytes().decode("utf-32-le") for word in words}
+    letters = key_letters().tolist()
+    return words | {word.translate(letters) for word in words}
