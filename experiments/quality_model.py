@@ -15,7 +15,6 @@ from experiments.common import labelled, rows, table
 from moodwire.models.effort import Effort
 from moodwire.models.evaluation import evaluate
 from moodwire.models.metrics import measure
-from moodwire.posts.labels import CLASSES
 from tests.launchers import MOODWIRE
 
 # Each set: whether it is read as whole posts, and its usual measure.
@@ -27,7 +26,6 @@ TEST_SETS = {
     "dong2014": (False, "accuracy"),
     "mams": (False, "accuracy"),
 }
-SIX_LANGUAGES = ("es", "pt", "fr", "de", "it", "ar")
 # Sentences with a gap, and the words that are swapped in it. The model reads some of each group as one word.
 IDENTITY_SWAPS = {
     "nationality": (
@@ -76,29 +74,16 @@ def accuracy(data):
     table(header, (line(name, *how) for name, how in TEST_SETS.items()))
 
 
-def _macro_f1(results, field, test):
-    """Over the test set's own classes. Any other answer, or none, is wrong."""
-    truth = [row["label"] for row in test]
-    return f1_score(truth, [str(result[field]) for result in results], labels=sorted(set(truth)), average="macro")
-
-
 def emotion(data):
+    """Over the set's four emotions. Fear, or no emotion, is wrong."""
     test = rows(data, "tweeteval-emotion/test")
-    texts = [row["text"] for row in test]
-    scores = [_macro_f1(analyzer.score(texts), "emotion", test) for analyzer in _analyzers()]
-    table(("test set", *Effort), [("tweeteval-emotion, macro F1", *scores)])
+    truth = [row["label"] for row in test]
 
+    def macro_f1(analyzer):
+        found = [str(result["emotion"]) for result in analyzer.score([row["text"] for row in test])]
+        return f1_score(truth, found, labels=sorted(set(truth)), average="macro")
 
-def six_languages(data):
-    """With no language given."""
-    analyzers, lines = _analyzers(), []
-    for language in SIX_LANGUAGES:
-        test = rows(data, f"umsab-{language}/test")
-        results = [analyzer.score([row["text"] for row in test]) for analyzer in analyzers]
-        scored = np.mean([result["label"] in CLASSES for result in results[0]])
-        lines.append((language, *(_macro_f1(own, "label", test) for own in results), scored))
-    means = np.mean([figures for _, *figures in lines], axis=0)
-    table(("UMSAB, macro F1", *Effort, "share scored"), [*lines, ("mean", *means)])
+    table(("test set", *Effort), [("tweeteval-emotion, macro F1", *map(macro_f1, _analyzers()))])
 
 
 def behaviour(_):

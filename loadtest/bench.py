@@ -10,7 +10,6 @@ from loadtest import bench_library, bench_services, bench_sizes
 
 SECTIONS = {
     "library": bench_library.library,
-    "six": bench_library.six_languages,
     "sizes": bench_sizes.sizes,
     "transformers": bench_library.transformers,
     "score": bench_library.score_command,

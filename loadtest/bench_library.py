@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, deque
+from collections import Counter
 from pathlib import Path
 from random import Random
 
@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, hstack
 
 import moodwire
 from experiments import peers
-from experiments.common import drawing, labelled, rows, table
+from experiments.common import drawing, labelled, table
 from loadtest.tweets import tweets, write_posts
 from moodwire.arrays import offsets_of
 from moodwire.learning.examples import read_examples
@@ -56,8 +56,9 @@ def as_in_service(data):
     learner = HeadLearner(model)
     learner.learn([Label("", text, None, label, fair=True) for text, label in zip(warm, verdicts, strict=False)])
     analyzer.scorer.heads[model.card.fingerprint] = learner.head()
-    detector = TopicLearner(model.lexicon)
-    deque(map(detector.learn, batched(warm)), 0)
+    detector = TopicLearner()
+    for batch in batched(warm):
+        detector.learn(analyzer.router.grouped(batch, ["en"] * len(batch)))
     analyzer.featurizer.topics = detector.state.index()
     return analyzer
 
@@ -110,17 +111,6 @@ def stages(analyzer, texts):
         for name, step in steps.items():
             spent[name] += cpu_seconds(step)
     table(("stage", "µs a post"), ((name, f"{seconds / len(texts) * 1e6:.1f}") for name, seconds in spent.items()))
-
-
-def six_languages(data):
-    """UMSAB's training tweets, mixed and with no language given, beside VADER on as many English ones."""
-    texts = [row["text"] for path in data.glob("umsab-*") for row in rows(data, f"{path.name}/train")]
-    Random(0).shuffle(texts)
-    analyzers = at_each_effort()
-    for analyzer in analyzers.values():
-        analyzer.score(texts[:3_000])  # loads the second model
-    rates = race({name: analyzer.score for name, analyzer in analyzers.items()}, texts[3_000:])
-    print_race(rates | race({"VADER": peers.vader()}, tweets(data, len(texts))))
 
 
 def transformers(data):

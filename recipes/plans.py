@@ -69,7 +69,7 @@ MULTILINGUAL = Plan(
     language_model="FacebookAI/xlm-roberta-base",
     sentence_encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     written_rounds=10_000,
-    narrow=NetworkPlan(NetworkSize(width=32, hidden=24), replace(_NARROW_SCHEDULE, embedding_dropout=0.1)),
+    narrow=NetworkPlan(NetworkSize(width=32, hidden=24), replace(_NARROW_SCHEDULE, epochs=4, embedding_dropout=0.08)),
 )
 
 PLANS = {"en": ENGLISH, "multi": MULTILINGUAL}
