@@ -15,6 +15,7 @@ from moodwire import analyzer as analyzer_module
 from moodwire.models.catalogue import SHIPPED_FOLDER
 from moodwire.models.features import Features
 from moodwire.models.metrics import measure
+from moodwire.posts.labels import EMOTIONS
 from moodwire.posts.post import Post
 from moodwire.text.targets import mark_targets
 from moodwire.text.words import UNIT
@@ -30,9 +31,10 @@ def test_result_has_the_contract_shape(analyzer):
     probabilities = result.pop("probabilities")
     assert result.pop("score") == pytest.approx(probabilities["positive"] - probabilities["negative"], abs=2e-4)
     assert sum(probabilities.values()) == pytest.approx(1, abs=1e-3)
+    assert result.pop("emotion") in EMOTIONS
     assert result == {
-        "id": "42", "label": "negative", "topic": "battery", "targets": [], "topic_id": None, "model": "en-1+0",
-        "lang": "en", "emotion": None, "meta": {"shop": 7},
+        "id": "42", "label": "negative", "topic": "battery", "targets": [], "topic_id": None, "model": "en-2+0",
+        "lang": "en", "meta": {"shop": 7},
     }  # fmt: skip
 
 
@@ -109,7 +111,7 @@ def test_joined_features_score_as_their_parts(router):
     ("post", "reason"),
     [
         ("", "empty"), (" \n", "empty"), ("@someone https://example.com ...", "empty"), (None, "empty"),
-        ("No me gusta nada este producto, es muy malo", "language"), ("Das ist wirklich ein schlechter Film", "language"),
+        ("Ik vind dit product helemaal niet goed", "language"), ("Bu film gerçekten çok kötüydü", "language"),
         ("今日はとても楽しかったです", "language"), ("Привет", "language"), ({"text": "ok", "lang": "nl"}, "language"),
         ({"text": "good", "lang": "en-GB"}, None), ({"text": "good", "lang": "und"}, None), ("👍", None), ("meh", None),
         ("Zorblax quibnar is the worst", None), ("great \x00\x07\x9f stuff qwfp zxcv arst", None),
@@ -210,7 +212,7 @@ def test_model_of_another_format_is_refused(tmp_path):
 
 
 def test_shipped_model_is_small():
-    assert sum(path.stat().st_size for path in SHIPPED_FOLDER.glob("*/*")) < 15_000_000
+    assert sum(path.stat().st_size for path in SHIPPED_FOLDER.glob("*/*")) < 35_000_000
 
 
 def test_measures_against_a_worked_example():

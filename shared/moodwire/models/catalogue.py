@@ -9,7 +9,7 @@ from moodwire.models.effort import Effort
 from moodwire.models.interface import Model
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
-SHIPPED = ("en",)
+SHIPPED = ("en", "multi")
 OTHER_MODELS = "others"  # in a folder that `teach` or `export` wrote: a subfolder for each model but the first
 ARCHITECTURES: dict[str, Callable[[Card, Effort], Model]] = {"bilstm": BiLstm}
 
