@@ -53,7 +53,7 @@ class LanguageDetector:
         evidence = words.evidence_counts()
         _, _, common, rare = evidence.T
         # Nine in ten English posts are plainly English by their words, and cost nothing more.
-        is_doubtful = 2 * common <= 3 * rare if self._home in self._columns else common < rare
+        is_doubtful = common <= 1.5 * rare + 1 if self._home in self._columns else common < rare
         tags = {index: tag for index, post in enumerate(posts) if post.lang and (tag := tagged_language(post.lang))}
         for index, tag in tags.items():
             if tag != self._home:
