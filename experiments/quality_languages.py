@@ -14,7 +14,7 @@ from moodwire.posts.labels import CLASSES
 
 SIX = ("es", "pt", "fr", "de", "it", "ar")
 UNREAD_SENTENCES = Path(__file__).parents[1] / "tests" / "cases" / "unread-languages.jsonl"
-ROUNDS = 7
+ROUNDS = 11
 
 
 def routing(data):

@@ -54,9 +54,7 @@ class Analyzer:
     def score(self, posts: Iterable[Any], *, topic: str | None = None, explain: bool = False) -> list[Outcome]:
         """A result for each string, mapping or `Post`; `topic` serves those that name none."""
         outcomes: list[Outcome] = []
-        with (
-            _without_garbage_collection() if isinstance(posts, Sized) else nullcontext()
-        ):
+        with _without_garbage_collection() if isinstance(posts, Sized) else nullcontext():
             for batch in batched(as_events(posts, topic), LARGE_BATCH):
                 outcomes += self.score_events(batch, explain=explain)
         return outcomes

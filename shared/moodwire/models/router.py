@@ -14,6 +14,7 @@ from moodwire.models.effort import Effort
 from moodwire.models.interface import Model
 from moodwire.posts.post import Post
 from moodwire.posts.result import SkipReason
+from moodwire.text.characters import fold
 from moodwire.text.groups import LanguageGroup
 from moodwire.text.language import LanguageDetector
 from moodwire.text.words import Words
@@ -84,7 +85,8 @@ class Router:
         return list(groups.values())
 
     def route(self, posts: Sequence[Post]) -> Routing:
-        words = self.first.lexicon.words([post.text for post in posts])
+        texts = [fold(post.text) for post in posts]  # once, though two lexicons may read a post
+        words = self.first.lexicon.words(texts, are_folded=True)
         languages = self._detector.languages(posts, words)
         skipped: list[SkipReason | None] = [None] * len(posts)
         staying: list[int] = []
@@ -102,5 +104,6 @@ class Router:
         routes = [Route(self.first, staying, words.take(np.array(staying, np.int64)) if leaving else words)]
         for fingerprint, indices in leaving.items():
             model = self.model(fingerprint)
-            routes.append(Route(model, indices, model.lexicon.words([posts[index].text for index in indices])))
+            own_words = model.lexicon.words([texts[index] for index in indices], are_folded=True)
+            routes.append(Route(model, indices, own_words))
         return Routing(languages, skipped, routes)

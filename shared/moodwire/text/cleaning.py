@@ -99,9 +99,10 @@ class Cleaner:
         contractions = _CONTRACTIONS if self._as_english else {}
         self._tables = _scanner_tables(counts, contractions, () if latin_only else _ELISIONS)
 
-    def scan(self, texts: Sequence[str], spans: Ints = _NO_SPANS) -> tuple[Codes, Ints]:
+    def scan(self, texts: Sequence[str], spans: Ints = _NO_SPANS, *, are_folded: bool = False) -> tuple[Codes, Ints]:
         """The scanner's lines for all the texts, and where each text's start."""
-        texts = list(map(fold, texts))
+        if not are_folded:
+            texts = list(map(fold, texts))
         if cut := self._cut_chinese:
             texts = [HAN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text) for text in texts]
         codes = code_points("".join(texts))

@@ -29,8 +29,8 @@ class Lexicon:
         self._line_terms = WordCache(self._find_terms, 12_000)
         self._known = self._word_table()
 
-    def words(self, texts: Sequence[str]) -> Words:
-        lines, line_offsets = self.cleaner.scan(texts)
+    def words(self, texts: Sequence[str], *, are_folded: bool = False) -> Words:
+        lines, line_offsets = self.cleaner.scan(texts, are_folded=are_folded)
         most_words = len(lines) // 2  # each has a blank before it
         rows = np.empty(COLUMNS * most_words, np.uint32)
         lengths = np.empty(len(texts), np.int64)
