@@ -42,6 +42,12 @@ def test_phrases_have_no_stop_words_and_none_of_a_skipped_post(app):
     assert app.get("/v1/terms", lang="nl")["items"] == []
 
 
+def test_a_term_is_not_among_its_own_phrases_however_it_is_spelt(app):
+    app.watch("Iberia", spellings=["Telefónica"])
+    send(app, *(f"telefonica es un desastre en la {place}" for place in PLACES["es"].split()))
+    assert [item["term"] for item in app.get("/v1/terms", topic="Iberia")["items"]] == ["desastre"]
+
+
 def test_an_erased_word_leaves_its_topic_with_its_accents(app):
     posts = [f"el zéphyrine kometta pasa por la {place} esta noche" for place in PLACES["es"].split()]
     send(app, *posts)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from moodwire.errors import InvalidInput
 from moodwire.models.router import Router
 from moodwire.posts.labels import CLASSES
+from moodwire.text.names import parse_name
 from moodwire.topics.phrases import PhraseCounts, distinctive
 from moodwire_services.gateway.filters import Filters
 from moodwire_services.gateway.summaries import Covered, covered
@@ -74,6 +75,7 @@ def routes(database: Database, models: Router) -> APIRouter:
         # A subject's own name sets its posts apart, and tells nobody anything.
         name = selection.topic or ""
         own_terms = inside.terms_in([name, *watched[name].spellings] if name in watched else [name])
+        own_keys = set(map(_without_accents, own_terms))
         items = [
             Phrase(
                 term=inside.spelling(phrase),
@@ -83,11 +85,15 @@ def routes(database: Database, models: Router) -> APIRouter:
                 rivals_share=round(rivals.share(phrase), 4) if rivals.posts else None,
             )
             for phrase in distinctive(inside, rest, query.limit + _ROOM_FOR_OWN_NAME + len(own_terms))
-            if own_terms.isdisjoint(phrase)
+            if own_keys.isdisjoint(map(_without_accents, phrase))
         ]
         return PhraseList(**covered(database, extent, needs_posts=True), posts=inside.posts, items=items[: query.limit])
 
     return router
+
+
+def _without_accents(term: str) -> str:
+    return parse_name(term).joined
 
 
 def _complement(selection: Selection) -> list[Selection]:
