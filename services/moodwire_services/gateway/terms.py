@@ -85,7 +85,7 @@ def routes(database: Database, models: Router) -> APIRouter:
                 rivals_share=round(rivals.share(phrase), 4) if rivals.posts else None,
             )
             for phrase in distinctive(inside, rest, query.limit + _ROOM_FOR_OWN_NAME + len(own_terms))
-            if own_keys.isdisjoint(map(_without_accents, phrase))
+            if own_keys.isdisjoint(map(_without_accents, (*phrase, *inside.spelling(phrase).split())))
         ]
         return PhraseList(**covered(database, extent, needs_posts=True), posts=inside.posts, items=items[: query.limit])
 

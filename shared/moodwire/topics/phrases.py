@@ -55,9 +55,10 @@ class PhraseCounts:
         return self.counts[phrase] / max(self.posts, 1)
 
     def terms_in(self, names: Sequence[str]) -> set[str]:
-        """The terms that these would have in any of the posts' languages."""
+        """The words of these names, and the lemmas that they have in any of the posts' languages."""
         lexicons = {counts.lexicon for counts in self.by_language.values()}
-        return {term for lexicon in lexicons for words in lexicon.terms(names) for _, term in words if term}
+        words = [word for lexicon in lexicons for name in lexicon.terms(names) for word in name]
+        return {form for word, term in words if term for form in (word, term)}
 
     def spelling(self, phrase: Phrase) -> str:
         """The commonest way to write it."""
