@@ -8,8 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from moodwire.posts.labels import Labelled
-from moodwire.posts.labels import CLASSES
+from moodwire.posts.labels import CLASSES, Labelled
 
 CACHE = Path.home() / ".cache" / "moodwire" / "model"
 

@@ -101,7 +101,7 @@ def _describe(value: Any) -> Any:
 def _register_helper(function: FunctionType) -> None:
     from numba.extending import register_jitable
 
-    register_jitable(_nrt=False)(function)
+    register_jitable(_nrt=False, forceinline=True)(function)  # a call copies every array's descriptor
 
 
 def _as_python(argument: Any) -> Any:
