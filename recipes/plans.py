@@ -56,7 +56,7 @@ ENGLISH = Plan(
     written_rounds=160_000,
     narrow=NetworkPlan(NetworkSize(width=24, hidden=24), _NARROW_SCHEDULE),
     wide=NetworkPlan(NetworkSize(width=128, hidden=128, layers=2, state=128), _WIDE_SCHEDULE),
-    thresholds={"low": 0.0, "normal": 0.5, "high": 0.9},
+    thresholds={"low": 0.0, "normal": 0.45, "high": 0.7},
 )
 
 _SIX = ("es", "pt", "fr", "de", "it", "ar")

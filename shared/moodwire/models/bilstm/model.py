@@ -18,7 +18,6 @@ from moodwire.text.words import Words
 # The second verdict takes over gradually, across this much of probability under the threshold. With a sharp
 # switch, the last bit of a float, which can differ with the batch, could choose between two results.
 _HANDOVER = 0.01
-_WIDE_SHARE_OF_EMOTION = 0.7
 
 
 @dataclass
@@ -50,7 +49,7 @@ class BiLstm:
         return self.encoder.encode(words, in_target)
 
     def read(self, inputs: Inputs) -> Evidence:
-        """The states are always the narrow network's, so that they mean the same to a head at every effort."""
+        """States and emotions are always the narrow network's, so they mean the same at every effort."""
         marked, lengths, fusion = inputs["marked"], inputs["lengths"], self.fusion
         offsets = offsets_of(lengths)
         targeted = has_target(marked, offsets)
@@ -58,7 +57,6 @@ class BiLstm:
         ngrams = hashed_ngrams(inputs["word_hashes"], offsets_of(inputs["word_counts"]))
         ngram_logits = ngrams.times(fusion.ngram_weights)
         logits = stacked((narrow.logits, ngram_logits), fusion.mix, fusion.bias, targeted)
-        emotions = narrow.emotions
 
         if self._wide:
             doubt = self._threshold - softmax(logits).max(1)
@@ -68,8 +66,7 @@ class BiLstm:
             second_logits = stacked(parts, fusion.wide_mix, fusion.wide_bias, targeted[unsure])
             share = np.minimum(doubt[unsure] / _HANDOVER, 1)[:, None]
             logits[unsure] += share * (second_logits - logits[unsure])
-            emotions[unsure] += share * _WIDE_SHARE_OF_EMOTION * (wide.emotions - emotions[unsure])
-        return Evidence(logits, narrow.states, inputs["vectors"], ngrams, emotions)
+        return Evidence(logits, narrow.states, inputs["vectors"], ngrams, narrow.emotions)
 
 
 def stacked(parts: Sequence[Floats], mix: Floats, bias: Floats, targeted: Bools) -> Floats:
