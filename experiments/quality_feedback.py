@@ -15,6 +15,7 @@ from moodwire.learning.learner import RULE, HeadLearner
 from moodwire.posts.labels import CLASSES, NEGATIVE, POSITIVE
 
 DOMAINS = ("airline/test", "pyfin-stock-tweets/test", "financial-news-tweets/train")
+ONE_HASHTAG = "crowdflower-brands-en/train"  # every post has #sxsw
 THINGS = "jacket song sofa lamp bike film desk soup hat park".split()
 
 
@@ -79,7 +80,7 @@ def adaptation(data, domains=DOMAINS, counts=(200, 2_000, 6_000), seeds=range(5)
     table(("set", "none", *(f"{count:,}" for count in counts), f"{counts[1]:,}, Adagrad rate"), map(line, domains))
 
 
-def safety(data, domains=DOMAINS, counts=(5, 20, 100, 500), junk=2_000):
+def safety(data, domains=(*DOMAINS, ONE_HASHTAG), counts=(5, 20, 100, 500), junk=2_000):
     """The worst that lopsided corrections and meaningless labels do, with a sample of the stream and without."""
     model = moodwire.load().router.first
 

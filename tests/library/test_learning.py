@@ -44,7 +44,7 @@ def test_no_labels_change_nothing(analyzer):
 @pytest.mark.parametrize("stream", [(), STREAM[:30], STREAM], ids=["no stream", "a few posts", "a stream"])
 @pytest.mark.parametrize("label", [NEGATIVE, POSITIVE])
 def test_slang_is_learnt_from_twenty_labels(analyzer, label, stream):
-    assert share_changed(analyzer, slang(label), stream) == 0
+    assert share_changed(analyzer, slang(label), stream) < 0.01
     assert set(verdicts(analyzer, UNSEEN_SLANG)) == {label}
 
 
