@@ -157,3 +157,11 @@ def test_the_command_writes_a_folder_for_evaluate(analyzer, tmp_path):
     unseen = write_csv(tmp_path / "unseen.csv", rows(UNSEEN))
     scores = json.loads(run("evaluate", unseen, "--json", "--model", tmp_path / "model").stdout)
     assert scores["accuracy"] > accuracy(analyzer, UNSEEN) + 0.05
+
+
+def test_each_label_teaches_the_model_of_its_language(tmp_path):
+    spanish = [{"text": f"el día {day} fue muy frunchi", "lang": "es", "label": "negative"} for day in range(20)]
+    taught = moodwire.teach(spanish + rows([CORRECTION]), tmp_path / "model")
+    assert sorted(progress.learnt for progress in taught.progress.values()) == [1, 20]
+    (result,) = moodwire.load(tmp_path / "model").score([{"text": "la comida está frunchi", "lang": "es"}])
+    assert result["label"] == "negative"
