@@ -33,7 +33,7 @@ _SEMEVAL_SETS = ("semeval17-c", "semeval17-b", "tweeteval")
 # These call a target neutral unless it is judged outright. The teacher gives it the post's mood, as SemEval does.
 _REVIEW_SETS = ("mams", "semeval14-restaurants")
 _STRICT_TARGET_SETS = (*_REVIEW_SETS, "dong2014", "newsmtsc")
-_REVIEW_REPEATS = 4
+_REVIEW_REPEATS = 2
 
 # The teacher rates each emotion on its own. These pick the one that people did, in TweetEval's training file.
 _EMOTION_WEIGHTS = np.array([1.0, 0.8, 1.0, 1.1, 1.0], np.float32)
@@ -153,12 +153,14 @@ class _TaughtReader:
 
 
 def _with_identities_swapped(examples: Sequence[Example], rng: Random) -> Iterator[Example]:
-    """A whole post about a person shares its chance with two rewritings about others."""
+    """A post about a person gives half of its chance to rewritings about others, so no word is favoured."""
     swapper = IdentitySwapper(rng)
     for example in examples:
-        swapped = swapper.swapped(example.text) if example.topic is None else None
-        if swapped is None:
+        swapped = swapper.swapped(example.text)
+        loses_target = swapped and example.topic and example.topic not in swapped
+        if swapped is None or loses_target:
             yield example
             continue
-        for text in (example.text, swapped, swapper.swapped(swapped) or swapped):
-            yield example._replace(text=text, chance=example.chance * 0.4)
+        yield example._replace(chance=example.chance / 2)
+        for text in (swapped, swapper.swapped(example.text) or swapped):
+            yield example._replace(text=text, chance=example.chance / 4)

@@ -88,7 +88,7 @@ def test_follow_bluesky_filters_and_resumes_from_its_cursor(server):
     feed = [
         event(0, "Coffee is good"),
         event(1, "tea"),
-        event(2, "coffee bueno", "es"),
+        event(2, "lekkere coffee", "nl"),
         event(3, "coffee again"),
         event(4, "", operation="delete", key="0"),
     ]

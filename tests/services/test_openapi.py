@@ -8,10 +8,16 @@ from tests.launchers import Service
 from tests.support import run
 
 PROGRAMS = Path(sys.executable).parent
+GENERATOR_SETTINGS = """
+post_hooks: []
+content_type_overrides:
+  application/jsonl: text/plain
+  application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: application/octet-stream
+"""
 
 
 def test_a_generated_client_scores_stores_and_queries_with_a_key(tmp_path, monkeypatch):
-    (tmp_path / "config.yml").write_text("post_hooks: []\ncontent_type_overrides: {application/jsonl: text/plain}")
+    (tmp_path / "config.yml").write_text(GENERATOR_SETTINGS)
     with Service("serve", "--data-dir", tmp_path, environment={"MOODWIRE_API_KEY": "sesame"}) as server:
         run(
             "generate", f"--url={server.url}/openapi.json", "--meta=none", "--config=config.yml", "--fail-on-warning",

@@ -25,7 +25,6 @@ _COLUMNS = (
     *("lang", "emotion", "corrected", *(f"p_{name}" for name in CLASSES), "targets", "meta"),
 )
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_BYTES = "application/octet-stream"  # how it is described, since client generators know no other binary type
 _PIECE_BYTES = 1 << 18
 
 
@@ -54,7 +53,7 @@ def routes(database: Database) -> APIRouter:
         lines = csv_lines(_COLUMNS, (list(row.values()) for row in rows))
         return StreamingResponse(lines, media_type="text/csv", headers=headers)
 
-    @router.get("/v1/posts.xlsx", response_class=Response, responses=_file_of(_BYTES, format="binary"))
+    @router.get("/v1/posts.xlsx", response_class=Response, responses=_file_of(_XLSX, format="binary"))
     def export_workbook(query: Annotated[ExportQuery, Query()]) -> Response:
         """The same as a workbook, where long ids keep their digits and text needs no apostrophe."""
         rows, headers = selected(query, "xlsx")
