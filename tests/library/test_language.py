@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from moodwire.posts.post import Post
 from moodwire.text.language import LanguageDetector
 from moodwire.text.language_tags import tagged_language
 
@@ -26,7 +25,7 @@ def detect(model):
     detector = LanguageDetector("en", SENTENCES.keys())
 
     def languages(*texts, tag=None):
-        return detector.languages([Post(text=text, lang=tag) for text in texts], model.lexicon.words(texts))
+        return detector.languages(texts, [tag] * len(texts), model.lexicon.words(texts))
 
     return languages
 

@@ -85,9 +85,10 @@ class Router:
         return list(groups.values())
 
     def route(self, posts: Sequence[Post]) -> Routing:
-        texts = [fold(post.text) for post in posts]  # once, though two lexicons may read a post
-        words = self.first.lexicon.words(texts, are_folded=True)
-        languages = self._detector.languages(posts, words)
+        texts = [post.text for post in posts]
+        folded = list(map(fold, texts))  # once, though two lexicons may read a post
+        words = self.first.lexicon.words(folded, are_folded=True)
+        languages = self._detector.languages(texts, [post.lang for post in posts], words)
         skipped: list[SkipReason | None] = [None] * len(posts)
         staying: list[int] = []
         leaving: dict[str, list[int]] = {}  # by the model's fingerprint
@@ -104,6 +105,6 @@ class Router:
         routes = [Route(self.first, staying, words.take(np.array(staying, np.int64)) if leaving else words)]
         for fingerprint, indices in leaving.items():
             model = self.model(fingerprint)
-            own_words = model.lexicon.words([texts[index] for index in indices], are_folded=True)
+            own_words = model.lexicon.words([folded[index] for index in indices], are_folded=True)
             routes.append(Route(model, indices, own_words))
         return Routing(languages, skipped, routes)

@@ -11,7 +11,6 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from moodwire.arrays import Ints
-from moodwire.posts.post import Post
 from moodwire.text.language_by_letters import LetterGuesser
 from moodwire.text.language_tags import tagged_language
 from moodwire.text.word_frequencies import ARABIC, LATIN, OTHER_SCRIPT, SCRIPTS, STEPS_A_NAT, Tally, WordFrequencies
@@ -47,14 +46,14 @@ class LanguageDetector:
         self._priors = _priors(self._frequencies.languages, home, readable)
         self._letters = LetterGuesser()
 
-    def languages(self, posts: Sequence[Post], words: Words) -> list[str | None]:
-        """For each post, or None where it has nothing to read. `words` are by the home language's lexicon."""
-        languages: list[str | None] = [self._home] * len(posts)
+    def languages(self, texts: Sequence[str], declared: Sequence[str | None], words: Words) -> list[str | None]:
+        """For each text, or None where it has nothing to read. `words` are by the home language's lexicon."""
+        languages: list[str | None] = [self._home] * len(texts)
         evidence = words.evidence_counts()
         _, _, common, rare = evidence.T
         # Nine in ten English posts are plainly English by their words, and cost nothing more.
         is_doubtful = common <= 1.5 * rare + 1 if self._home in self._columns else common < rare
-        tags = {index: tag for index, post in enumerate(posts) if post.lang and (tag := tagged_language(post.lang))}
+        tags = {index: tag for index, name in enumerate(declared) if name and (tag := tagged_language(name))}
         for index, tag in tags.items():
             if tag != self._home:
                 is_doubtful[index] = True
@@ -66,7 +65,7 @@ class LanguageDetector:
         if len(doubtful):
             indices = doubtful.tolist()
             tally = self._frequencies.tally(words, doubtful)
-            found = self._judge([posts[index].text for index in indices], list(map(tags.get, indices)), tally)
+            found = self._judge([texts[index] for index in indices], list(map(tags.get, indices)), tally)
             for index, language in zip(indices, found, strict=True):
                 languages[index] = language
         return languages
