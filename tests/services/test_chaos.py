@@ -56,7 +56,8 @@ def script():
             final[earlier] = None
             records.append(("tweets", None, {"id": earlier, "deleted": True}))  # unkeyed, so it may overtake its post
         if n % (POSTS // LABELS) == 1:
-            records.append(("feedback", None, {"id": n, "text": text, "label": rng.choice(CLASSES)}))
+            own_text = f"{n} {text[:1_000]}"  # a post's deletion would erase a label with the same text
+            records.append(("feedback", None, {"id": n, "text": own_text, "label": rng.choice(CLASSES)}))
     return records, final, bad, nameless
 
 
@@ -150,8 +151,8 @@ def test_nothing_is_lost_or_doubled(tmp_path):
                 for s in scoring
             }
 
-        labelled_texts = {repair(value["text"]) for topic, _, value in records if topic == "feedback"}
-        eventually(lambda: gateway.get("/v1/model")["labels_learnt"] == len(labelled_texts))
+        labels = sum(topic == "feedback" for topic, _, _ in records)
+        eventually(lambda: gateway.get("/v1/model")["labels_learnt"] == labels, patience)
         eventually(lambda: len(heads()) == 1)
         assert gateway.get("/v1/topics")["items"]
         assert [service.stop() for service in services] == [0] * len(services)

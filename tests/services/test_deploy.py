@@ -108,4 +108,4 @@ def test_installed_from_a_wheel_without_torch(tmp_path):
     (tmp_path / "a.csv").write_text("text,label\nhi,pos\n")
     assert "`train` extra" in run("train", "a.csv", program=command, cwd=tmp_path, check=False).stderr
     with Service("serve", "--demo", program=command, cwd=tmp_path) as server:
-        eventually(lambda: server.count() and server.http.get("/static/main.js").is_success)
+        eventually(lambda: server.count() and server.http.get("/static/main.js").is_success, 120)  # it compiles

@@ -98,6 +98,7 @@ def without_accents(codes: Codes) -> Codes:
     places = places[codes[places] < LETTERS_END]
     plain = codes.copy()
     plain[places] = unaccented_letters()[codes[places]]
+    plain.flags.writeable = codes.flags.writeable  # or numba would compile the scanner twice
     return plain
 
 
