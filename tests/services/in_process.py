@@ -32,7 +32,7 @@ class InProcess(Api):
         self.http = self._resources.enter_context(TestClient(process.app, base_url="http://localhost"))
         self.parts = parts = process.parts
         self.database = parts.database
-        self.alerting = Alerting(self.database, deliver=False)
+        self.alerting = Alerting(self.database)
         self._head_learning = parts.head_learning()
         self._topic_learning = TopicLearning(self.database, self._router, parts.topics, parts.metrics, lambda: True)
 

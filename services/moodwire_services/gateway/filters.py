@@ -83,7 +83,7 @@ class Filters(_WithDimensions):
     def selection(self, database: Database) -> Selection:
         values = {}
         for column, declared in _DIMENSION_FILTERS:
-            if written := checked_name(getattr(self, declared.name), declared.name):
+            if written := checked_name(getattr(self, declared.name), declared.name) or declared.default:
                 values[column] = declared.parse(written)
         words = checked_name(self.q, "q")
         return replace(

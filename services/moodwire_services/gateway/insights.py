@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
+from moodwire.alerts.kinds import parse_kinds
 from moodwire.errors import InvalidInput
 from moodwire.learning.audit import Audit
 from moodwire.posts.times import SECOND, format_time, now
@@ -13,7 +14,8 @@ from moodwire_services.gateway.audits import audited
 from moodwire_services.gateway.filters import NO_PARAMETERS, Filters, TargetAndTime
 from moodwire_services.gateway.summaries import Covered, Figures, Point, covered, figures, grouped, series
 from moodwire_services.gateway.timeline import Extent, Timeline
-from moodwire_services.store import alerts
+from moodwire_services.store.alert_views import Alert, view_alert
+from moodwire_services.store.alerts import find_alerts
 from moodwire_services.store.counters import Counter
 from moodwire_services.store.database import Database
 from moodwire_services.store.model_changes import changes_between
@@ -59,11 +61,13 @@ class Status(BaseModel):
 
 
 class AlertQuery(TargetAndTime):
+    # A program that knows only of mood alerts would take any other for one.
+    kind: Annotated[str, Field(description="all, or any of mood, volume and topic with commas between.")] = "mood"
     limit: Annotated[int, Field(ge=1, le=500)] = 20
 
 
 class AlertList(BaseModel):
-    items: list[alerts.Alert]
+    items: list[Alert]
 
 
 def routes(database: Database) -> APIRouter:
@@ -108,9 +112,9 @@ def routes(database: Database) -> APIRouter:
 
     @router.get("/v1/alerts")
     def list_alerts(query: Annotated[AlertQuery, Query()]) -> AlertList:
-        """The turns in a watch term's mood, latest first, with the posts behind them."""
-        rows = alerts.find_alerts(database, query.selection(database), query.limit)
-        return AlertList(items=[alerts.with_posts(database, row) for row in rows])
+        """Latest first, with the posts behind them. `kind=all` adds surges and breaking topics to turns in mood."""
+        rows = find_alerts(database, query.selection(database), parse_kinds(query.kind, "kind"), query.limit)
+        return AlertList(items=[view_alert(database, row) for row in rows])
 
     return router
 

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 from fastapi import FastAPI
 
+from moodwire.alerts.kinds import parse_kinds
 from moodwire.analyzer import Analyzer
 from moodwire.errors import InvalidInput
 from moodwire.kernels import compiling
@@ -91,6 +92,8 @@ class Process:
         self._retention = _retention(store)
         if settings.webhook and not settings.webhook.startswith(("http://", "https://")):
             raise InvalidInput("--webhook must be an http:// or https:// URL")
+        webhook_kinds = parse_kinds(settings.webhook_kinds, "--webhook-kinds")
+        self._delivered_kinds = webhook_kinds if settings.webhook else frozenset()
         self.resources = resources
         self.workers = Workers()
         keep_memory_low(self.workers)
@@ -119,7 +122,7 @@ class Process:
         """In a cluster, only the replica that is the learner does any of them."""
         database, webhook = self.parts.database, self._settings.webhook
         self.workers.add("learning from feedback", self.parts.head_learning(is_learner).step)
-        alerting = Alerting(database, deliver=bool(webhook))
+        alerting = Alerting(database, self._delivered_kinds)
         expiry = Expiry(database, self._retention)
         chores = {
             "checking for turns": alerting.check,

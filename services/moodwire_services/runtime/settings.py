@@ -103,3 +103,6 @@ class ServiceSettings:
     webhook: Annotated[str | None, option("webhook", "A URL to which each alert is posted.")] = field(
         default=None, repr=False
     )
+    webhook_kinds: Annotated[
+        str, option("webhook-kinds", "The alerts that it gets: all, or any of mood, volume and topic.")
+    ] = "mood"

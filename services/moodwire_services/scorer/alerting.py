@@ -2,9 +2,11 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Collection
 
 import numpy as np
 
+from moodwire.alerts.kinds import AlertKind
 from moodwire.alerts.turns import BASELINE, COOL_DOWN, WINDOWS, Turn, find_turns
 from moodwire.posts.labels import NEGATIVE
 from moodwire.posts.times import MINUTE, SECOND, now
@@ -25,9 +27,9 @@ _REACH = BASELINE + max(WINDOWS)  # how far from a changed minute a test can be 
 class Alerting:
     """It compares only labels of one frozen model, so no correction, head or upgrade can look like a turn."""
 
-    def __init__(self, database: Database, *, deliver: bool) -> None:
+    def __init__(self, database: Database, delivered_kinds: Collection[AlertKind] = ()) -> None:
         self._database = database
-        self._deliver = deliver
+        self._delivered_kinds = delivered_kinds
         self._checked_at = now() - 5 * MINUTE
 
     def check(self) -> float:
@@ -42,11 +44,11 @@ class Alerting:
     def review(self, term: WatchTerm) -> None:
         """Brings a term's alerts into line with its new definition, wherever their posts are retained."""
         turns = [turn for turn in self._turns(term, 0, now()) if self._is_retained(turn.since, turn.lasted_until)]
-        for row in alerts.find_alerts(self._database, Selection(topic=term.key)):
+        for row in alerts.find_alerts(self._database, Selection(topic=term.key), [AlertKind.MOOD]):
             if self._is_retained(row.since, row.until):
                 near = (turn for turn in turns if turn.since < row.until + COOL_DOWN and turn.lasted_until > row.since)
                 turn = next(near, None)
-                alerts.restate_alert(self._database, row.id, term, turn)
+                alerts.restate_alert(self._database, row.id, alerts.Subject(AlertKind.MOOD, term.name), turn)
                 turns = [other for other in turns if other is not turn]
         self._raise(term, turns)
 
@@ -55,7 +57,7 @@ class Alerting:
 
     def _turns(self, term: WatchTerm, since: int, until: int) -> list[Turn]:
         # Reposts are left out: one post going round is not many people turning.
-        selection = Selection(since - _REACH, until + _REACH, term.key).having(repost=0)
+        selection = Selection(since - _REACH, until + _REACH, term.key).originals()
         counts: dict[str, dict[int, list[int]]] = defaultdict(dict)  # by model and minute: negative posts, and all
         for one in tally(self._database, selection, Grid(MINUTE), ("base_model", "base_label")):
             base_model, base_label = one.group
@@ -72,7 +74,12 @@ class Alerting:
 
     def _raise(self, term: WatchTerm, turns: list[Turn]) -> None:
         for turn in turns:
-            if alerts.raise_alert(self._database, term, turn, deliver=self._deliver):
+            if alerts.raise_alert(
+                self._database,
+                alerts.Subject(AlertKind.MOOD, term.name),
+                turn,
+                deliver=AlertKind.MOOD in self._delivered_kinds,
+            ):
                 log.warning(
                     "%s has turned: %.0f%% negative, from %.0f%%", term.name, 100 * turn.share, 100 * turn.baseline
                 )

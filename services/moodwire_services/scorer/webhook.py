@@ -3,6 +3,7 @@
 from moodwire.posts.times import SECOND
 from moodwire_services.errors import Unavailable
 from moodwire_services.store import alerts
+from moodwire_services.store.alert_views import view_alert
 from moodwire_services.store.database import Database
 
 _RETRY_AFTER = 30 * SECOND
@@ -19,9 +20,9 @@ class Webhook:
         row = alerts.claim_delivery(self._database, _RETRY_AFTER)
         if row is None:
             return 1.0
-        alert = alerts.with_posts(self._database, row)
+        alert = view_alert(self._database, row)
         # Chat webhooks show `text`. It holds no post, whose mentions and links they would act on.
-        text = f"{alert.topic}: {alert.negative_share:.0%} of posts are negative, up from {alert.baseline_share:.0%}"
+        text = alert.headline()
         # `meta` is the user's own data, and a webhook is often somebody else's service.
         body = {"text": text, **alert.model_dump(exclude={"posts": {"__all__": {"meta"}}})}
         try:

@@ -1,92 +1,68 @@
-"""The turns that have been raised as alerts, and their delivery."""
+"""The alerts that have been raised, and their delivery."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import orjson
-from pydantic import BaseModel
 from sqlalchemy import delete, insert, select, update
 
+from moodwire.alerts.kinds import AlertKind
+from moodwire.alerts.surges import Surge
 from moodwire.alerts.turns import COOL_DOWN, Turn
-from moodwire.posts.labels import NEGATIVE
 from moodwire.posts.times import format_time, now
-from moodwire.watch.terms import WatchTerm
+from moodwire.watch.terms import target_key
 from moodwire_services.store import counters
 from moodwire_services.store.counters import Counter
 from moodwire_services.store.database import AnyRow, Database
-from moodwire_services.store.finding import newest_first
 from moodwire_services.store.selection import Selection
-from moodwire_services.store.stored import StoredResult, towards
 from moodwire_services.store.tables import alerts
 
-_POSTS_AN_ALERT = 5
-_POSTS_CONSIDERED = 200
+Finding = Turn | Surge
 
 
-class Alert(BaseModel):
-    """A rise in a watch term's negative share. Its figures are of the model's labels before any feedback."""
+class Subject(NamedTuple):
+    """What an alert is about: a watch term by its name, or a detected topic by its id."""
 
-    id: int
-    topic: str
-    since: str
-    until: str
-    count: int
-    negative_share: float
-    baseline_share: float
-    p_value: float
-    lasted_until: str
-    raised_at: str
-    posts: list[StoredResult]
+    kind: AlertKind
+    name: str = ""
+    topic_id: int | None = None
 
 
-def raise_alert(database: Database, term: WatchTerm, turn: Turn, *, deliver: bool) -> bool:
-    """False if the turn only continues one that was raised before."""
-    is_near = (alerts.c.since < turn.lasted_until + COOL_DOWN) & (alerts.c.until > turn.since - COOL_DOWN)
+def raise_alert(database: Database, subject: Subject, finding: Finding, *, deliver: bool) -> bool:
+    """False if the finding only continues one that was raised before."""
+    about = {"kind": subject.kind.value, "topic": target_key(subject.name), "topic_id": subject.topic_id}
+    is_near = (alerts.c.since < finding.lasted_until + COOL_DOWN) & (alerts.c.until > finding.since - COOL_DOWN)
     with database.writing() as connection:
-        earlier = connection.execute(select(alerts).where(alerts.c.topic == term.key, is_near)).first()
+        earlier = connection.execute(select(alerts).filter_by(**about).where(is_near)).first()
         if earlier:
-            lasting = update(alerts).where(alerts.c.id == earlier.id, alerts.c.until < turn.lasted_until)
-            connection.execute(lasting.values(until=turn.lasted_until))
+            lasting = update(alerts).where(alerts.c.id == earlier.id, alerts.c.until < finding.lasted_until)
+            connection.execute(lasting.values(until=finding.lasted_until))
             return False
         alert_id = counters.add(connection, Counter.ALERTS)
-        statement = insert(alerts).values(
-            id=alert_id, topic=term.key, raised_at=now(), deliver_at=0 if deliver else None
-        )
-        connection.execute(statement.values(_columns(term, turn)))
+        statement = insert(alerts).values(id=alert_id, raised_at=now(), deliver_at=0 if deliver else None, **about)
+        connection.execute(statement.values(_columns(subject, finding)))
     return True
 
 
-def restate_alert(database: Database, alert_id: int, term: WatchTerm, turn: Turn | None) -> None:
-    """Gives an alert the figures of this turn or, with none, withdraws it."""
+def restate_alert(database: Database, alert_id: int, subject: Subject, finding: Finding | None) -> None:
+    """Gives an alert the figures of this finding or, with none, withdraws it."""
     with database.writing() as connection:
-        statement = update(alerts).values(_columns(term, turn)) if turn else delete(alerts)
+        statement = update(alerts).values(_columns(subject, finding)) if finding else delete(alerts)
         connection.execute(statement.where(alerts.c.id == alert_id))
 
 
-def find_alerts(database: Database, selection: Selection, limit: int | None = None) -> Sequence[AnyRow]:
+def find_alerts(
+    database: Database, selection: Selection, kinds: Collection[AlertKind], limit: int | None = None
+) -> Sequence[AnyRow]:
     """Latest first, by the selection's target and time."""
-    query = select(alerts).order_by(alerts.c.since.desc()).limit(limit)
+    query = select(alerts).where(alerts.c.kind.in_([kind.value for kind in kinds]))
     if selection.topic:
         query = query.where(alerts.c.topic == selection.topic)
     if selection.since is not None:
         query = query.where(alerts.c.until > selection.since)
     if selection.until is not None:
         query = query.where(alerts.c.since < selection.until)
-    return database.rows(query)
-
-
-def with_posts(database: Database, row: AnyRow) -> Alert:
-    """The posts behind an alert are looked up each time, so that a deleted one is not shown."""
-    behind = Selection(row.since, row.until, row.topic).having(label=NEGATIVE)
-    distinct = {post.result["text"]: post.result for post in newest_first(database, behind, _POSTS_CONSIDERED)}
-    angriest = sorted(distinct.values(), key=lambda result: towards(result, row.topic)["score"] or 0)
-    return Alert(
-        id=row.id,
-        **orjson.loads(row.document),
-        lasted_until=format_time(row.until),
-        raised_at=format_time(row.raised_at),
-        posts=angriest[:_POSTS_AN_ALERT],
-    )
+    return database.rows(query.order_by(alerts.c.since.desc(), alerts.c.id.desc()).limit(limit))
 
 
 def claim_delivery(database: Database, retry_after: int) -> AnyRow | None:
@@ -104,14 +80,16 @@ def mark_delivered(database: Database, alert_id: int) -> None:
         connection.execute(update(alerts).where(alerts.c.id == alert_id).values(deliver_at=None))
 
 
-def _columns(term: WatchTerm, turn: Turn) -> dict[str, Any]:
+def _columns(subject: Subject, finding: Finding) -> dict[str, Any]:
     figures = {
-        "topic": term.name,
-        "since": format_time(turn.since),
-        "until": format_time(turn.until),
-        "count": turn.posts,
-        "negative_share": round(turn.share, 4),
-        "baseline_share": round(turn.baseline, 4),
-        "p_value": float(f"{turn.p_value:.2g}"),
+        "topic": subject.name,
+        "since": format_time(finding.since),
+        "until": format_time(finding.until),
+        "count": finding.posts,
+        "p_value": float(f"{finding.p_value:.2g}"),
     }
-    return {"since": turn.since, "until": turn.lasted_until, "document": orjson.dumps(figures).decode()}
+    if isinstance(finding, Turn):
+        figures |= {"negative_share": round(finding.share, 4), "baseline_share": round(finding.baseline, 4)}
+    else:
+        figures["expected_count"] = round(finding.expected, 1)
+    return {"since": finding.since, "until": finding.lasted_until, "document": orjson.dumps(figures).decode()}

@@ -27,6 +27,7 @@ class Filter:
     name: str
     description: str
     parse: Callable[[str], Any]  # gives the column's value, or None to select every post
+    default: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ def _choice(name: str, values: dict[str, Any]) -> Callable[[str], Any]:
     return parse
 
 
-_parse_reposts = _choice("reposts", {"include": None, "exclude": 0, "only": 1, "true": None, "false": 0})
+_INCLUSION = {"include": None, "exclude": 0, "only": 1}
+_parse_reposts = _choice("reposts", _INCLUSION | {"true": None, "false": 0})
 _parse_emotion = _choice("emotion", {emotion: emotion for emotion in get_args(Emotion)})
 
 
@@ -82,6 +84,20 @@ POST_DIMENSIONS: tuple[Dimension[StoredPost], ...] = (
         SmallInteger,
         lambda post: 0 if post.repost_of is None else 1,
         Filter("reposts", "include (the default), exclude or only.", _parse_reposts),
+    ),
+    Dimension(
+        "copied",
+        SmallInteger,
+        lambda post: 1 if "copy_of" in post.result else 0,
+        Filter("copies", "include (the default), exclude or only.", _choice("copies", _INCLUSION)),
+    ),
+    Dimension(
+        "muted",
+        SmallInteger,
+        lambda post: 1 if "muted" in post.result else 0,
+        Filter(
+            "muted", "Muted authors: exclude (the default), include or only.", _choice("muted", _INCLUSION), "exclude"
+        ),
     ),
     Dimension(
         "lang",

@@ -44,7 +44,7 @@ class Draw:
     @property
     def is_of_the_whole_stream(self) -> bool:
         """Whether nothing chose its posts by what they say. Each language has its own head, so `lang` does not."""
-        by_content = self.selection.having(lang=None, repost=None)
+        by_content = self.selection.having(lang=None, repost=None, copied=None, muted=None)
         return replace(by_content, since=None, until=None) == Selection()
 
 

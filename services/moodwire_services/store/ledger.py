@@ -20,7 +20,7 @@ _COUNTED: dict[str, Any] = {
     "lang": "en",
     "emotion": None,
 }
-_COUNTED_IF_THERE = ("base_label", "excluded", "uncorrected")
+_COUNTED_IF_THERE = ("base_label", "excluded", "uncorrected", "copy_of", "muted")
 
 
 def identity_columns(identities: Sequence[Identity]) -> Columns:

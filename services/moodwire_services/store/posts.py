@@ -9,7 +9,7 @@ from moodwire_services.store import counters, ledger, rollups, search_index, tab
 from moodwire_services.store.bulk import among, insert_columns
 from moodwire_services.store.counters import Counter
 from moodwire_services.store.dimensions import POST_DIMENSIONS, VERDICT_DIMENSIONS
-from moodwire_services.store.stored import StoredPost, opening_digest, quoted_text, target_verdicts
+from moodwire_services.store.stored import StoredPost, digest_of, opening_digest, quoted_text, target_verdicts
 from moodwire_services.store.tables import posts, targets
 
 
@@ -70,6 +70,7 @@ def _insert_rows(connection: Connection, new: Sequence[StoredPost]) -> None:
         "author_id": [post.author_id for post in new],
         "repost_of": [post.repost_of for post in new],
         "quoted": [post.repost_of and opening_digest(quoted_text(post.result)) for post in new],
+        "copy_of": [digest_of(result["copy_of"]) if "copy_of" in result else None for result in results],
         "asked_topic": [post.asked_topic for post in new],
         "declared_lang": [post.declared_lang for post in new],
         "words": [post.words for post in new],

@@ -27,6 +27,10 @@ class Selection:
         merged = dict(self.values) | values
         return replace(self, values=tuple(sorted(item for item in merged.items() if item[1] is not None)))
 
+    def originals(self) -> "Selection":
+        """Without reposts, copies and muted authors, so that a campaign counts once."""
+        return self.having(repost=0, copied=0, muted=0)
+
     def value(self, column: str) -> Any:
         return dict(self.values).get(column)
 

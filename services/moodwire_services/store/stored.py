@@ -24,6 +24,8 @@ class StoredResult(Result):
     author: NotRequired[str]
     author_id: NotRequired[str]
     repost_of: NotRequired[str]
+    copy_of: NotRequired[str]  # the id of the post that it nearly repeats
+    muted: NotRequired[bool]  # its author is
 
 
 @dataclass(slots=True)

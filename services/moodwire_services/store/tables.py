@@ -70,6 +70,7 @@ posts = Table(
     Column("author_id", BigInteger),
     Column("repost_of", BigInteger),
     Column("quoted", BigInteger),  # for `RT @name: text`, which has no id of its original: a digest of how that opens
+    Column("copy_of", BigInteger),
     Column("asked_topic", Text),
     Column("declared_lang", Text),
     _required("words", Text),
@@ -82,6 +83,7 @@ posts = Table(
     _index_where_set("posts_by_author_id", "author_id"),
     _index_where_set("posts_by_original", "repost_of"),
     _index_where_set("posts_by_quote", "quoted"),
+    _index_where_set("posts_by_copied", "copy_of"),
 )
 
 targets = Table(
@@ -124,6 +126,10 @@ tombstones = Table(
 )
 
 erased_authors = Table("erased_authors", metadata, _key("author", BigInteger), _required("erased_at", BigInteger))
+
+muted_authors = Table(
+    "muted_authors", metadata, _key("author", BigInteger), _required("name", Text), _required("muted_at", BigInteger)
+)
 
 # Deleted texts, for the moment until the topic learner has forgotten their words.
 erased_texts = Table(
@@ -264,9 +270,11 @@ alerts = Table(
     "alerts",
     metadata,
     _key("id", _ROW_ID),
-    _required("topic", Text),
+    Column("kind", Text, nullable=False, server_default="mood"),
+    _required("topic", Text),  # a watch term's key; empty for a detected topic
+    Column("topic_id", BigInteger),
     _required("since", BigInteger),
-    _required("until", BigInteger),  # moves on for as long as the turn lasts
+    _required("until", BigInteger),  # moves on for as long as it lasts
     _required("raised_at", BigInteger),
     _required("document", Text),
     Column("deliver_at", BigInteger),  # when the webhook is next due; null once delivered

@@ -22,7 +22,10 @@ from moodwire_services.stream.followers import WatchFollower
 from moodwire_services.stream.pipeline import base_model_of
 
 _POSTS_AT_ONCE = 1_000
-_KEPT = ("text", "created_at", "stated_created_at", "edited_at", "author", "author_id", "repost_of", "meta", "topic_id")
+_KEPT = (
+    *("text", "created_at", "stated_created_at", "edited_at", "author", "author_id", "repost_of", "meta"),
+    *("topic_id", "copy_of", "muted"),
+)
 
 
 class Rescorer:

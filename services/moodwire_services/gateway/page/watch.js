@@ -59,15 +59,36 @@ function card(term, summary) {
   );
 }
 
-function alertItem({ id, topic, since, lasted_until, negative_share, baseline_share }) {
-  const onclick = () => showPosts(`${topic}, negative, from ${clock(since)}`, { topic, label: "negative", since, until: lasted_until });
-  const figures = ` turned at ${clock(since)}: ${percent(negative_share, 1)} negative, up from ${percent(baseline_share, 1)}`;
-  return el("li", {}, el("button", { name: `alert ${id}`, onclick }, el("b", { className: "negative" }, `▼ ${topic}`), figures));
+// For each kind of alert: how it is shown, and the filters of the posts behind it.
+const ALERT_KINDS = {
+  mood: ({ topic, since, negative_share, baseline_share }) => ({
+    title: el("b", { className: "negative" }, `▼ ${topic}`),
+    figures: ` turned at ${clock(since)}: ${percent(negative_share, 1)} negative, up from ${percent(baseline_share, 1)}`,
+    filters: { topic, label: "negative" },
+  }),
+  volume: ({ topic, since, count, expected_count }) => ({
+    title: el("b", {}, `↗ ${topic}`),
+    figures: ` surged at ${clock(since)}: ${whole(count)} posts, where about ${whole(Math.round(expected_count))} were expected`,
+    filters: { topic },
+  }),
+  topic: ({ topic, topic_id, since, count }) => ({
+    title: el("b", {}, `↗ ${topic}`),
+    figures: ` broke out at ${clock(since)}: ${whole(count)} posts`,
+    filters: { topic_id },
+  }),
+};
+
+function alertItem(alert) {
+  const { title, figures, filters } = ALERT_KINDS[alert.kind](alert);
+  const name = [alert.topic, filters.label, `from ${clock(alert.since)}`].filter(Boolean).join(", ");
+  const onclick = () => showPosts(name, { ...filters, copies: "exclude", since: alert.since, until: alert.lasted_until });
+  return el("li", {}, el("button", { name: `alert ${alert.id}`, onclick }, title, figures));
 }
 
 export async function refreshWatch(newRange = range) {
   range = newRange;
-  const [{ items: terms }, { items: alerts }] = await Promise.all([get("watch"), get("alerts", { ...range, limit: 3 })]);
+  const kind = Object.keys(ALERT_KINDS).join();
+  const [{ items: terms }, { items: alerts }] = await Promise.all([get("watch"), get("alerts", { ...range, kind, limit: 5 })]);
   $("alerts-section").hidden = !alerts.length;
   redraw($("alerts"), alerts.map(alertItem));
   const summaries = await Promise.all(terms.map(({ name }) => get("sentiment", { ...range, topic: name })));

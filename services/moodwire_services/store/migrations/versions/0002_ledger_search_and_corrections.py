@@ -1,4 +1,4 @@
-"""A ledger of expired posts, a search index, corrections and reviews, and counts by language and emotion.
+"""A ledger of expired posts, a search index, corrections and reviews, copies, and counts by language and emotion.
 
 Every post is rewritten. It loses an automatic target, and a time in the future gives way to its arrival.
 """
@@ -26,7 +26,10 @@ _PERIOD = 15 * MINUTE
 _CLOCK_SKEW = 10 * MINUTE
 _ROWS_AT_ONCE = 5_000
 _LABEL_CODES = {None: -1, "negative": 0, "neutral": 1, "positive": 2}
-_ROLLUP_KEY = ("topic", "topic_id", "bucket", "label", "base_label", "repost", "lang", "emotion", "base_model")
+_ROLLUP_KEY = (
+    *("topic", "topic_id", "bucket", "label", "base_label"),
+    *("repost", "copied", "muted", "lang", "emotion", "base_model"),
+)
 _EXPIRED = ""  # the base model of the counts whose posts are gone
 _REPLACED = {
     "posts": ("posts_by_id", "posts_by_time", "posts_by_arrival", "posts_by_topic_id"),
@@ -45,7 +48,7 @@ def upgrade() -> None:
     tables = _create_tables()
 
     op.execute(
-        "INSERT INTO rollups SELECT topic, topic_id, bucket, label, label, repost, '', '', '', "
+        "INSERT INTO rollups SELECT topic, topic_id, bucket, label, label, repost, 0, 0, '', '', '', "
         "spelling, posts, score_sum FROM old_rollups"
     )
     for rows in _pages("old_posts"):
@@ -56,6 +59,9 @@ def upgrade() -> None:
     for rows in _pages("old_feedback"):
         _move_labels(tables["labels"], [row for row in rows if row.standing])
     op.execute("INSERT INTO tombstones SELECT id, 0, NULL, NULL, 0, FALSE, arrived_at FROM old_tombstones")
+
+    op.add_column("alerts", sa.Column("kind", sa.Text, nullable=False, server_default="mood"))
+    op.add_column("alerts", sa.Column("topic_id", sa.BigInteger))
 
     op.execute("INSERT INTO counters SELECT 'retained', count(*) FROM posts")
     op.execute("INSERT INTO counters VALUES ('model_changes', 1)")
@@ -91,15 +97,15 @@ def _create_tables() -> dict[str, sa.Table]:
             *_required(created_at=big, dated=flag),
         ]
 
-    rollup_kinds = (text, big, big, small, small, small, text, text, text)
+    rollup_kinds = (text, big, big, small, small, small, small, small, text, text, text)
     columns = {
         "posts": [
             _key("seq", _ROW_ID),
             *_required(id=text),
             *identity(),
             *_required(arrived_at=big, label=small, base_label=small, repost=small, lang=text, emotion=text),
-            *_required(base_model=text, score=sa.Integer),
-            *_optional(author=big, topic_id=big, author_id=big, repost_of=big, quoted=big),
+            *_required(copied=small, muted=small, base_model=text, score=sa.Integer),
+            *_optional(author=big, topic_id=big, author_id=big, repost_of=big, quoted=big, copy_of=big),
             *_optional(asked_topic=text, declared_lang=text),
             *_required(words=text, document=text),
         ],
@@ -116,6 +122,7 @@ def _create_tables() -> dict[str, sa.Table]:
         ],
         "tombstones": [_key("id", text), *identity(), *_required(deleted_at=big)],
         "erased_authors": [_key("author", big), *_required(erased_at=big)],
+        "muted_authors": [_key("author", big), *_required(name=text, muted_at=big)],
         "erased_texts": [_key("seq", _ROW_ID), *_required(text=text, arrived_at=big)],
         "changes": [_key("seq", _ROW_ID), *_required(post_id=text, changed_at=big), *_optional(unannounced=flag)],
         "rollups": [*map(_key, _ROLLUP_KEY, rollup_kinds), *_required(spelling=text, posts=big, score_sum=big)],
@@ -168,6 +175,7 @@ def _create_indexes() -> None:
         ("posts_by_author_id", "posts", "author_id"),
         ("posts_by_original", "posts", "repost_of"),
         ("posts_by_quote", "posts", "quoted"),
+        ("posts_by_copied", "posts", "copy_of"),
         ("ledger_by_author", "ledger", "author"),
         ("ledger_by_author_id", "ledger", "author_id"),
         ("ledger_by_original", "ledger", "repost_of"),
@@ -225,7 +233,7 @@ class _Counts:
             columns = _verdict_columns(verdict)
             label = columns["label"]
             for topic_id in {-1, result["topic_id"] or -1}:
-                key = (topic, topic_id, bucket, label, label, repost, lang, "", base_model)
+                key = (topic, topic_id, bucket, label, label, repost, 0, 0, lang, "", base_model)
                 self.add(key, verdict["topic"], sign, sign * columns["score"])
 
     def add(self, key: tuple[Any, ...], spelling: str, posts: int, score_sum: int) -> None:
@@ -266,6 +274,8 @@ def _move_posts(tables: dict[str, sa.Table], rows: Sequence[Any]) -> None:
                 "arrived_at": row.arrived_at,
                 **_verdict_columns(result),
                 "repost": row.repost,
+                "copied": 0,
+                "muted": 0,
                 "lang": result["lang"] or "",
                 "emotion": "",
                 "base_model": result["model"],

@@ -1,0 +1,93 @@
+"""Alerts as the API and the webhook give them. Posts and topics' names are looked up, so no erased word is shown."""
+
+from typing import Annotated, Any, Literal
+
+import orjson
+from pydantic import BaseModel, Field
+
+from moodwire.alerts.kinds import AlertKind
+from moodwire.posts.labels import NEGATIVE
+from moodwire.posts.times import format_time
+from moodwire_services.store.database import AnyRow, Database
+from moodwire_services.store.finding import newest_first
+from moodwire_services.store.selection import Selection
+from moodwire_services.store.stored import StoredResult, towards
+from moodwire_services.store.topics import family, topic_rows
+
+_POSTS_AN_ALERT = 5
+_POSTS_CONSIDERED = 200
+
+
+class _AnyAlert(BaseModel):
+    id: int
+    topic: Annotated[str, Field(description="The name of the watch term or detected topic.")]
+    since: str
+    until: str
+    count: int
+    p_value: float
+    lasted_until: str
+    raised_at: str
+    posts: list[StoredResult]
+
+
+class MoodAlert(_AnyAlert):
+    """A rise in a watch term's negative share. Its figures are of the model's labels before any feedback."""
+
+    kind: Literal["mood"]
+    negative_share: float
+    baseline_share: float
+
+    def headline(self) -> str:
+        return f"{self.topic}: {self.negative_share:.0%} of posts are negative, up from {self.baseline_share:.0%}"
+
+
+class VolumeAlert(_AnyAlert):
+    """A surge in a watch term's posts."""
+
+    kind: Literal["volume"]
+    expected_count: float
+
+    def headline(self) -> str:
+        return f"{self.topic}: {self.count:,} posts, where about {self.expected_count:,.0f} were expected"
+
+
+class TopicAlert(_AnyAlert):
+    """A detected topic that has broken out."""
+
+    kind: Literal["topic"]
+    topic_id: int
+    expected_count: float
+
+    def headline(self) -> str:
+        return f"Breaking: {self.topic}, with {self.count:,} posts"
+
+
+Alert = Annotated[MoodAlert | VolumeAlert | TopicAlert, Field(discriminator="kind")]
+
+
+def view_alert(database: Database, row: AnyRow) -> Alert:
+    fields: dict[str, Any] = {
+        **orjson.loads(row.document),
+        "id": row.id,
+        "kind": row.kind,
+        "lasted_until": format_time(row.until),
+        "raised_at": format_time(row.raised_at),
+    }
+    if row.kind == AlertKind.TOPIC:
+        ids = family(database, row.topic_id)
+        topic = topic_rows(database, ids[:1]).get(ids[0])
+        fields |= {"topic_id": ids[0], "topic": topic.name if topic else ""}
+        behind = _posts_of(database, Selection(row.since, row.until, topic_ids=ids))
+        return TopicAlert(**fields, posts=behind[:_POSTS_AN_ALERT])
+
+    of_the_term = Selection(row.since, row.until, row.topic)
+    if row.kind == AlertKind.VOLUME:
+        return VolumeAlert(**fields, posts=_posts_of(database, of_the_term)[:_POSTS_AN_ALERT])
+    negative = _posts_of(database, of_the_term.having(label=NEGATIVE))
+    angriest = sorted(negative, key=lambda result: towards(result, row.topic)["score"] or 0)
+    return MoodAlert(**fields, posts=angriest[:_POSTS_AN_ALERT])
+
+
+def _posts_of(database: Database, selection: Selection) -> list[StoredResult]:
+    found = newest_first(database, selection.originals(), _POSTS_CONSIDERED)
+    return list({post.result["text"]: post.result for post in found}.values())
