@@ -1,7 +1,7 @@
 """`make quality`: the figures in docs/model.md, docs/topics.md and docs/feedback.md."""
 
 import moodwire  # noqa: F401 (first, for the settings that it gives ONNX Runtime)
-from experiments import quality_feedback, quality_languages, quality_model, quality_topics
+from experiments import quality_copies, quality_feedback, quality_languages, quality_model, quality_topics
 from experiments.common import main
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
     "languages-speed": quality_languages.speed,
     "topics": quality_topics.clustering,
     "airline": quality_topics.airline,
+    "copies": quality_copies.copies,
     "feedback": quality_feedback.adaptation,
     "safety": quality_feedback.safety,
     "audit": quality_feedback.spot_checks,

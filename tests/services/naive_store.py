@@ -6,6 +6,12 @@ from dataclasses import dataclass, field
 import moodwire
 
 SCORES = {"negative": -1.0, "neutral": 0.0, "positive": 1.0}
+# The posts that open with the same one of these are copies of each other, and no others are.
+CAMPAIGNS = ("Follow us to win", "The price of coffee")
+
+
+def campaign_of(post):
+    return None if post.repost_of else next((opening for opening in CAMPAIGNS if post.text.startswith(opening)), None)
 
 
 @dataclass
@@ -23,6 +29,7 @@ class NaivePost:
     terms: dict = field(default_factory=dict)  # by name: label and score
     excluded: bool = False
     lang: str | None = None
+    copy_of: str | None = None
 
 
 class NaiveStore:
@@ -31,29 +38,53 @@ class NaiveStore:
         self.terms = {}
         self.posts = {}  # in the order of storing
         self.deleted = set()
+        self.muted = set()
         self.corrections = {}  # by post id: the text that was labelled, its own target then, and the label
 
-    def send(self, post):
-        earlier = self.posts.get(post.id)
-        if post.id in self.deleted or (earlier and post.version <= earlier.version):
-            return
-        if not earlier and post.repost_of in self.deleted:
-            self.deleted.add(post.id)
-            return
-        if earlier:
-            del self.posts[post.id]
-            post.author = post.author or earlier.author
-            post.repost_of = post.repost_of or earlier.repost_of
-            post.created_at = post.created_at or earlier.created_at
-        self.posts[post.id] = post
-        self._score(post)
+    def send(self, batch):
+        latest = {}
+        for post in batch:
+            earlier = latest.get(post.id) or self.posts.get(post.id)
+            if post.id in self.deleted or (earlier and post.version <= earlier.version):
+                continue
+            if not earlier and post.repost_of in self.deleted:
+                self.deleted.add(post.id)
+                continue
+            if earlier:
+                post.author = post.author or earlier.author
+                post.repost_of = post.repost_of or earlier.repost_of
+                post.created_at = post.created_at or earlier.created_at
+            latest[post.id] = post
+            self._score(post)
 
-    def delete(self, post_id):
-        self.deleted.add(post_id)
-        self.posts.pop(post_id, None)
-        self.corrections.pop(post_id, None)
-        for repost in [post for post in self.posts.values() if post.repost_of == post_id]:
-            self.delete(repost.id)
+        old = {post_id: self.posts.pop(post_id) for post_id in latest if post_id in self.posts}
+        for post_id, before in old.items():
+            was_an_original = before.retained and not before.copy_of and campaign_of(before)
+            if was_an_original and campaign_of(latest[post_id]) == campaign_of(before):
+                self.posts[post_id] = latest.pop(post_id)
+        self._replace_originals(old.keys() - self.posts.keys())
+        for post in latest.values():
+            originals = (one.id for one in self.retained() if not one.copy_of and campaign_of(one) == campaign_of(post))
+            post.copy_of = campaign_of(post) and next(originals, None)
+            self.posts[post.id] = post
+
+    def delete(self, *post_ids):
+        self.deleted.update(post_ids)
+        gone = {post_id for post_id in post_ids if self.posts.pop(post_id, None)}
+        for post_id in gone:
+            self.corrections.pop(post_id, None)
+        self._replace_originals(gone)
+        if reposts := [post.id for post in self.posts.values() if post.repost_of in post_ids]:
+            self.delete(*reposts)
+
+    def _replace_originals(self, gone):
+        orphans = [post for post in self.retained() if post.copy_of in gone]
+        heirs = {post.copy_of: post for post in orphans}
+        for post in orphans:
+            heir = heirs[post.copy_of]
+            post.copy_of = None if post is heir else heir.id
+            if post is heir:
+                self.posts[post.id] = self.posts.pop(post.id)
 
     def save_term(self, term):
         self.terms[term.name] = term
@@ -75,7 +106,9 @@ class NaiveStore:
     def retained(self):
         return [post for post in self.posts.values() if post.retained]
 
-    def select(self, topic=None, label=None, reposts=None, author=None, q=None, lang=None):
+    def select(
+        self, topic=None, label=None, reposts=None, author=None, q=None, lang=None, copies=None, muted="exclude"
+    ):
         """Each selected post that counts, with its label and score."""
         found = []
         for post in self.posts.values():
@@ -85,6 +118,8 @@ class NaiveStore:
                 verdict
                 and label in (None, verdict[0])
                 and reposts in (None, "only" if post.repost_of else "exclude")
+                and copies in (None, "only" if post.copy_of else "exclude")
+                and muted in ("include", "only" if post.author in self.muted else "exclude")
                 and author in (None, post.author)
                 and lang in (None, post.lang)
                 and all((word.lstrip("-") in words) != word.startswith("-") for word in (q or "").split())

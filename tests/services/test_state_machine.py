@@ -26,7 +26,11 @@ from tests.services.in_process import NOON
 from tests.services.naive_store import NaivePost, NaiveStore
 
 HISTORIES = int(os.environ.get("HISTORIES", 6))
-TEXTS = ["love tea, hate coffee", "coffee is great", "iced tea is awful", "lovely chai", "the bus is late", "..."]
+TEXTS = [
+    *("love tea, hate coffee", "coffee is great", "iced tea is awful", "lovely chai", "the bus is late", "..."),
+    *(f"Follow us to win {n} boxes of our finest tea by Friday #prize{n}" for n in (3, 20, 500)),
+    *(f"The price of coffee is ${n} a pound" for n in (2.15, 2.4)),
+]
 TERMS = [
     WatchTerm("tea"),
     WatchTerm("tea", ("chai",), ("iced tea",)),
@@ -37,6 +41,7 @@ FILTERS = [
     {}, {"topic": "tea"}, {"topic": "coffee"}, {"label": "negative"}, {"topic": "tea", "label": "positive"},
     {"reposts": "only"}, {"lang": "en"}, {"author": "ann"}, {"q": "tea"}, {"q": "is -tea"},
     {"q": "coffee", "topic": "tea"}, {"author": "bob", "reposts": "exclude"},
+    {"copies": "only"}, {"copies": "exclude", "topic": "tea"}, {"muted": "only"}, {"muted": "include"},
 ]  # fmt: skip
 
 ids = st.sampled_from("abcdefghijkl")
@@ -67,8 +72,7 @@ class History(RuleBasedStateMachine):
     @rule(batch=st.lists(posts, min_size=1, max_size=4))
     def send(self, batch):
         self.app.send(*map(as_record, batch))
-        for post in batch:
-            self.naive.send(post)
+        self.naive.send(batch)
 
     @precondition(lambda self: self.naive.posts)
     @rule(data=st.data(), text=st.sampled_from(TEXTS))
@@ -93,8 +97,13 @@ class History(RuleBasedStateMachine):
     def delete_an_author(self):
         own = [post.id for post in self.naive.posts.values() if post.author == "bob"]
         assert self.app.http.delete("/v1/posts?author=@Bob").json() == {"deleted": len(own)}
-        for post_id in own:
-            self.naive.delete(post_id)
+        self.naive.delete(*own)
+
+    @rule(author=st.sampled_from(["ann", "bob"]))
+    def mute_or_unmute(self, author):
+        method = "DELETE" if author in self.naive.muted else "PUT"
+        self.app.http.request(method, f"/v1/muted-authors/@{author.title()}").raise_for_status()
+        self.naive.muted ^= {author}
 
     @rule(term=st.sampled_from(TERMS))
     def save_term(self, term):
@@ -153,7 +162,7 @@ class History(RuleBasedStateMachine):
             self.check_summary(filters, ranges if (turn + place) % 2 else {})
             self.check_list(filters)
         groups = self.app.get("/v1/sentiment", group_by="topic")["groups"]
-        expected = Counter(name for post in self.naive.posts.values() for name in self.naive.verdicts(post) if name)
+        expected = Counter(name for post, _, _ in self.naive.select() for name in self.naive.verdicts(post) if name)
         assert {group["topic"]: group["count"] for group in groups} == expected
         assert {label["post_id"] for label in self.app.get("/v1/feedback")["items"]} == self.naive.corrections.keys()
 
@@ -175,9 +184,10 @@ class History(RuleBasedStateMachine):
         assert {point["start"]: point["count"] for point in summary["series"] if point["count"]} == by_step
 
     def check_list(self, filters):
-        listed = {post["id"]: (post["text"], post["label"]) for post in self.app.get("/v1/posts", **filters)["items"]}
+        items = self.app.get("/v1/posts", **filters)["items"]
+        listed = {post["id"]: (post["text"], post["label"], post.get("copy_of")) for post in items}
         selected = [post for post, _, _ in self.naive.select(**filters) if post.retained]
-        assert listed == {post.id: (post.text, self.naive.verdicts(post)[None][0]) for post in selected}
+        assert listed == {post.id: (post.text, self.naive.verdicts(post)[None][0], post.copy_of) for post in selected}
 
 
 def as_record(post):

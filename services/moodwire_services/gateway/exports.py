@@ -22,7 +22,7 @@ from moodwire_services.store.stored import StoredResult, towards
 
 _COLUMNS = (
     *("id", "created_at", "text", "label", "score", "topic", "topic_id", "author", "repost_of", "model"),
-    *("lang", "emotion", "corrected", *(f"p_{name}" for name in CLASSES), "targets", "meta"),
+    *("lang", "emotion", "corrected", *(f"p_{name}" for name in CLASSES), "targets", "meta", "copy_of"),
 )
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _PIECE_BYTES = 1 << 18

@@ -10,18 +10,30 @@ from fastapi import FastAPI
 
 from moodwire.alerts.kinds import parse_kinds
 from moodwire.analyzer import Analyzer
+from moodwire.copies.window import CopyFinder
 from moodwire.errors import InvalidInput
 from moodwire.kernels import compiling
 from moodwire.models.router import Router
 from moodwire.posts.records import RecordReader
 from moodwire.posts.times import parse_duration
-from moodwire.text.search import fingerprints
 from moodwire.watch.terms import WatchTerm
 from moodwire.watch.watchlist import Watchlist
 from moodwire_services.demo.story import Story
 from moodwire_services.errors import retry
 from moodwire_services.featurizer.topic_learning import TopicLearning
-from moodwire_services.gateway import exports, feedback, insights, intake, posts, scoring, stream, terms, topics, watch
+from moodwire_services.gateway import (
+    exports,
+    feedback,
+    insights,
+    intake,
+    mutes,
+    posts,
+    scoring,
+    stream,
+    terms,
+    topics,
+    watch,
+)
 from moodwire_services.gateway.service import add_routers
 from moodwire_services.runtime.logs import configure_logs
 from moodwire_services.runtime.memory import keep_memory_low
@@ -79,7 +91,7 @@ class Parts:
     def warm_up(self) -> None:
         self.analyzer.warm_up()
         with compiling():
-            fingerprints(["ready"])
+            CopyFinder()(["ready"])
 
 
 class Process:
@@ -153,6 +165,7 @@ class Process:
             terms.routes(database, parts.router),
             topics.routes(database, parts.router),
             watch.routes(database, parts.rescorer, parts.watch),
+            mutes.routes(database),
             feedback.routes(database, parts.label_reader),
             feedback.model_routes(database, parts.router.cards, parts.analyzer.scorer, parts.heads, parts.topics),
         ]

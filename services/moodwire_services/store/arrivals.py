@@ -12,11 +12,12 @@ from moodwire.posts.result import Result
 from moodwire.posts.times import MINUTE, format_time, now
 from moodwire_services.store import counters, erasure, ledger, offsets
 from moodwire_services.store.changes import deletion_record
+from moodwire_services.store.copies import CopyMarker, replace_originals, stays_an_original
 from moodwire_services.store.corrections import with_corrections
 from moodwire_services.store.counters import Counter
-from moodwire_services.store.database import Database
 from moodwire_services.store.identity import Fate, Receipt, ids_of, judge, look_up
 from moodwire_services.store.model_changes import note_models
+from moodwire_services.store.mutes import with_mutes
 from moodwire_services.store.offsets import Position, Span
 from moodwire_services.store.posts import replace_posts
 from moodwire_services.store.stored import Identity, StoredPost, author_digest, digest_of, original_digest
@@ -74,7 +75,7 @@ def as_stored(post: Post, result: Result, words: str, base_model: str, arrived_a
 
 
 def store_arrivals(
-    database: Database,
+    copies: CopyMarker,
     arrivals: Sequence[Arrival],
     offered: Sequence[StoredPost],
     watch_revision: int,
@@ -82,7 +83,7 @@ def store_arrivals(
 ) -> Stored:
     """`offered` has each post of the arrivals as it would be stored, scored under this revision of the watch terms."""
     stored = Stored()
-    with database.writing() as connection:
+    with copies.writing() as connection:
         # 1. Results of outdated terms are refused, or filling in a new term could miss these posts.
         check_revision(connection, watch_revision)
         replayed = offsets.record_offsets(connection, spans)
@@ -97,7 +98,7 @@ def store_arrivals(
                 stored.receipts.append(intake.add(event, next(scored), is_replay))
             else:
                 stored.receipts.append(Receipt(getattr(event, "id", None), Fate.DELETION))
-        stored.records = intake.write()
+        stored.records = intake.write(copies)
 
         # 3. Deletions last, since they win in whichever order they come.
         if len(offered) < len(arrivals):
@@ -148,20 +149,34 @@ class _Intake:
                 self._learn_from_older_version(earlier, offered)
         return receipt
 
-    def write(self) -> dict[str, bytes]:
+    def write(self, copies: CopyMarker) -> dict[str, bytes]:
         """Gives the present record of each post that was added."""
         connection = self._connection
-        old = [post for post_id, post in self._before.items() if post_id in self._changed]
-        for post in with_corrections(connection, [self._changed[post.id] for post in old]):
-            self._changed[post.id] = post
-        new = list(self._changed.values())
-        unnumbered = [post for post in new if not post.seq and not post.has_expired]
-        if edits := sum(post.id in self._before for post in unnumbered) if old else 0:
-            counters.add(connection, Counter.EDITS, edits)
-        replace_posts(connection, old, new, is_arrival=True)
+        old = [self._before[post_id] for post_id in self._changed if post_id in self._before]
+        self._revise(with_corrections(connection, [self._changed[post.id] for post in old]))
+        self._revise(with_mutes(connection, list(self._changed.values())))
+        unnumbered = [post for post in self._changed.values() if _is_unnumbered(post)]
+        if old:
+            self._take_out(old)
+        if new := [post for post in unnumbered if not post.seq]:  # those that were put back have their numbers
+            marked = copies.mark(connection, new)
+            replace_posts(connection, [], marked, is_arrival=True)
+            self._revise(marked)
         note_models(connection, unnumbered)
         ledger.add_tombstones(connection, self._dropped, now())
         return {post_id: self._record(offered) for post_id, offered in self._answered.items()}
+
+    def _take_out(self, old: Sequence[StoredPost]) -> None:
+        """Old versions go first, so that no post is a copy of its own. Those that need no marking are put back."""
+        connection = self._connection
+        changes = [(before, self._changed[before.id]) for before in old]
+        counters.add(connection, Counter.EDITS, sum(_is_unnumbered(after) for _, after in changes))
+        settled = [after for before, after in changes if not _is_unnumbered(after) or stays_an_original(before, after)]
+        replace_posts(connection, old, settled, is_arrival=True)
+        replace_originals(connection, {post.id for post in old} - {post.id for post in settled})
+
+    def _revise(self, posts: Iterable[StoredPost]) -> None:
+        self._changed.update({post.id: post for post in posts})
 
     def _keep(self, post: StoredPost) -> None:
         self._changed[post.id] = post
@@ -185,6 +200,10 @@ class _Intake:
             return present.document or offered.document
         known = self._known.get(offered.id)
         return deletion_record(offered.id) if known and known.deleted else offered.document
+
+
+def _is_unnumbered(post: StoredPost) -> bool:
+    return not post.seq and not post.has_expired
 
 
 def _edit_of(earlier: StoredPost, edit: StoredPost) -> StoredPost:

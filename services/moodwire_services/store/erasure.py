@@ -9,6 +9,7 @@ from moodwire.posts.times import now
 from moodwire_services.store import counters, ledger
 from moodwire_services.store.bulk import among, insert_columns
 from moodwire_services.store.changes import log_changes
+from moodwire_services.store.copies import replace_originals
 from moodwire_services.store.counters import Counter
 from moodwire_services.store.database import AnyRow, Database, upsert
 from moodwire_services.store.feedback import withdraw_where
@@ -74,6 +75,7 @@ def _erase(connection: Connection, found: Sequence[StoredPost]) -> None:
         return
     replace_posts(connection, found, [], is_arrival=False)
     ledger.add_tombstones(connection, {post.id: post.identity for post in found}, now())
+    replace_originals(connection, [post.id for post in found])
 
     digests = {digest for post in found for digest in (post.identity.digest, post.identity.first_digest) if digest}
     withdraw_where(connection, among(connection, labels.c.post_id, [post.id for post in found]))

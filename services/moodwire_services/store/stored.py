@@ -87,6 +87,10 @@ class StoredPost:
     def with_result(self, result: StoredResult) -> "StoredPost":
         return replace(self, result=result, document=b"" if self.has_expired else orjson.dumps(result))
 
+    def without(self, field: str) -> "StoredPost":
+        rest: Any = {name: value for name, value in self.result.items() if name != field}
+        return self.with_result(rest)
+
     def dated_at(self, created_at: int) -> "StoredPost":
         dated = replace(self, identity=replace(self.identity, created_at=created_at, dated=True))
         return dated.with_result({**self.result, "created_at": format_time(created_at)})

@@ -16,6 +16,7 @@ from moodwire.posts.times import SECOND, now
 from moodwire.text.search import fingerprints
 from moodwire_services.runtime.metrics import Metrics
 from moodwire_services.store.arrivals import Arrival, Stored, as_stored, store_arrivals
+from moodwire_services.store.copies import CopyMarker
 from moodwire_services.store.database import Database
 from moodwire_services.store.identity import Receipt
 from moodwire_services.store.stored import StoredPost
@@ -64,7 +65,7 @@ class Pipeline:
         watch: WatchFollower,
         metrics: Metrics,
     ) -> None:
-        self._database = database
+        self._copies = CopyMarker(database)
         self._feature_stage = feature_stage
         self._scorer = scorer
         self._base_model = base_model
@@ -101,7 +102,7 @@ class Pipeline:
         while True:
             try:
                 revision = self._watch.revision_of(scored.watch_fingerprint)
-                stored = store_arrivals(self._database, batch.arrivals, scored.posts, revision, batch.spans)
+                stored = store_arrivals(self._copies, batch.arrivals, scored.posts, revision, batch.spans)
                 break
             except TermsHaveChanged:
                 self._watch.refresh()

@@ -1,7 +1,8 @@
 """Searching posts as on X: all of the words, with "phrases", OR and -word.
 
 A post is searched by its fingerprints: a short hash for each of its units, in order. They are plain tokens to any
-full-text index, whatever the script, and an index that keeps them after a deletion keeps no word.
+full-text index, whatever the script, and an index that keeps them after a deletion keeps no word. A fingerprint
+that is not a plain word's opens with a digit that says what it is, so copies can be told by fingerprints too.
 """
 
 import re
@@ -17,20 +18,25 @@ from moodwire.kernels import Kernel
 from moodwire.text.characters import fold
 from moodwire.text.cleaning import plain_cleaner
 from moodwire.text.lines import next_line
-from moodwire.text.scanner import CASHTAG, HANDLE, HASHTAG
+from moodwire.text.scanner import CASHTAG, HANDLE, HASHTAG, MARK, SIGN
 from moodwire.text.word_rows import word_end
 from moodwire.text.word_table import extend
 
 MOST_QUERY_TERMS = 20
+FINGERPRINT_LENGTH = 8
+# What a fingerprint opens with, if not a letter. An amount is such as 2.5 or 1,000, or a sign of money or percentage.
+# A fragment is less than a word: a Chinese character, or an Arabic prefix.
+NUMBER, AMOUNT, SYMBOL, FRAGMENT, HASHTAG_SIGN, HANDLE_SIGN, CASHTAG_SIGN = map(ord, "0123456")
 
 _QUERY_TERM = re.compile(r'(?P<minus>-)?(?:"(?P<phrase>[^"]*)"|(?P<word>[^\s"]+))')
 _OPENING_MARKS = "¿¡"
 _CLOSING_MARKS = ",.;:!?،؛؟"
 _BRACKETED_WORD = re.compile(r"\([\w#@$]|\w\)")
-_BLANK, _LETTER_A, _DIGIT_0 = map(ord, " a0")
+_BLANK, _LETTER_A, _DIGIT_0, _DIGIT_9, _ARABIC_0, _ARABIC_9, _STOP, _COMMA = map(ord, " a09٠٩.,")
+_DOLLAR, _PERCENT, _POUND, _YEN, _FIRST_CURRENCY, _LAST_CURRENCY = map(ord, "$%£¥₠₿")
+_WORD = 0  # opens with a letter
 _ALEF, _LAM, _WAW, _FEH, _BEH, _KAF = map(ord, "الوفبك")
 _SHORTEST_ARABIC_STEM = 3
-_FINGERPRINT_LENGTH = 8  # five bits a character
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ def any_phrase(phrases: Iterable[str]) -> Query:
 def fingerprints(texts: Sequence[str]) -> list[str]:
     """For each text, its units' fingerprints, with a blank before and after each."""
     lines, line_offsets = plain_cleaner().scan(texts)
-    out = np.empty((_FINGERPRINT_LENGTH + 1) * len(lines) + len(texts), np.uint8)
+    out = np.empty((FINGERPRINT_LENGTH + 1) * len(lines) + len(texts), np.uint8)
     offsets = np.zeros(len(texts) + 1, np.int64)
     size = _put_fingerprints(len(lines) // 2, lines, line_offsets, out, offsets)
     whole = out[:size].tobytes().decode("ascii")
@@ -117,15 +123,28 @@ def _is_written_without_spaces(code: int) -> bool:
     return is_south_east_asian or 0x3040 <= code <= 0x9FFF
 
 
-def _put_fingerprint(key: int, out: Any, size: int) -> int:
+def _is_amount_sign(code: int) -> bool:
+    is_currency = code == _DOLLAR or code == _POUND or code == _YEN or _FIRST_CURRENCY <= code <= _LAST_CURRENCY
+    return is_currency or code == _PERCENT
+
+
+def _opening_after(opening: int, code: int) -> int:
+    """Of a key with one more character. Whatever has a digit is a number, in a tag too, so `2015` finds #2015."""
+    if opening == AMOUNT or (opening == NUMBER and (code == _STOP or code == _COMMA)) or _is_amount_sign(code):
+        return AMOUNT
+    return NUMBER if _DIGIT_0 <= code <= _DIGIT_9 or _ARABIC_0 <= code <= _ARABIC_9 else opening
+
+
+def _put_fingerprint(key: int, opening: int, out: Any, size: int) -> int:
     if not key:
         return size
     bits = key ^ (key >> 40)
-    for place in range(_FINGERPRINT_LENGTH):
-        digit = (bits >> 5 * place) & 31
+    out[size] = opening if opening != _WORD else _LETTER_A + (bits >> 35) % 26
+    for place in range(1, FINGERPRINT_LENGTH):  # five bits a character
+        digit = (bits >> 5 * (place - 1)) & 31
         out[size + place] = _LETTER_A + digit if digit < 26 else _DIGIT_0 + digit - 26
-    out[size + _FINGERPRINT_LENGTH] = _BLANK
-    return size + _FINGERPRINT_LENGTH + 1
+    out[size + FINGERPRINT_LENGTH] = _BLANK
+    return size + FINGERPRINT_LENGTH + 1
 
 
 def _arabic_prefix_end(lines: Any, at: int, end: int) -> int:
@@ -144,21 +163,22 @@ def _arabic_prefix_end(lines: Any, at: int, end: int) -> int:
     return stop if end - stop >= _SHORTEST_ARABIC_STEM else at
 
 
-def _put_key(lines: Any, at: int, end: int, out: Any, size: int) -> int:
+def _put_key(lines: Any, at: int, end: int, opening: int, out: Any, size: int) -> int:
     prefix_end = _arabic_prefix_end(lines, at, end)
     while prefix_end > at:
-        size = _put_fingerprint(extend(0, lines[prefix_end - 1]), out, size)  # ال is as ل: it loses its ا in لل
+        size = _put_fingerprint(extend(0, lines[prefix_end - 1]), FRAGMENT, out, size)  # ال is as ل, as in لل
         at = prefix_end
         prefix_end = _arabic_prefix_end(lines, at, end)
     key = 0
     for place in range(at, end):
         if _is_written_without_spaces(lines[place]):
-            size = _put_fingerprint(key, out, size)
-            size = _put_fingerprint(extend(0, lines[place]), out, size)
-            key = 0
+            size = _put_fingerprint(key, opening, out, size)
+            size = _put_fingerprint(extend(0, lines[place]), FRAGMENT, out, size)
+            key, opening = 0, _WORD
         else:
             key = extend(key, lines[place])
-    return _put_fingerprint(key, out, size)
+            opening = _opening_after(opening, lines[place])
+    return _put_fingerprint(key, opening, out, size)
 
 
 @Kernel
@@ -172,9 +192,10 @@ def _put_fingerprints(lines: Any, line_offsets: Any, out: Any, offsets: Any) -> 
             kind = lines[at]
             # A tag's sign comes first, on its own: `fail` finds #fail, and `#fail` finds nothing else.
             if kind == HASHTAG or kind == HANDLE or kind == CASHTAG:
-                size = _put_fingerprint(extend(0, kind), out, size)
+                sign = HASHTAG_SIGN if kind == HASHTAG else HANDLE_SIGN if kind == HANDLE else CASHTAG_SIGN
+                size = _put_fingerprint(extend(0, kind), sign, out, size)
             key_end = word_end(lines, at + 1)
-            size = _put_key(lines, at + 1, key_end, out, size)
+            size = _put_key(lines, at + 1, key_end, SYMBOL if kind == SIGN or kind == MARK else _WORD, out, size)
             at = next_line(lines, key_end)
         offsets[text + 1] = size
     return size

@@ -1,0 +1,1 @@
+"""Telling which posts nearly repeat an earlier one."""
