@@ -1,7 +1,14 @@
 """`make quality`: the figures in docs/model.md, docs/topics.md and docs/feedback.md."""
 
 import moodwire  # noqa: F401 (first, for the settings that it gives ONNX Runtime)
-from experiments import quality_copies, quality_feedback, quality_languages, quality_model, quality_topics
+from experiments import (
+    quality_alerts,
+    quality_copies,
+    quality_feedback,
+    quality_languages,
+    quality_model,
+    quality_topics,
+)
 from experiments.common import main
 
 SECTIONS = {
@@ -15,6 +22,7 @@ SECTIONS = {
     "topics": quality_topics.clustering,
     "airline": quality_topics.airline,
     "copies": quality_copies.copies,
+    "surges": quality_alerts.surges,
     "feedback": quality_feedback.adaptation,
     "safety": quality_feedback.safety,
     "audit": quality_feedback.spot_checks,

@@ -137,7 +137,7 @@ class Process:
         alerting = Alerting(database, self._delivered_kinds)
         expiry = Expiry(database, self._retention)
         chores = {
-            "checking for turns": alerting.check,
+            "checking for alerts": alerting.check,
             "filling in watch terms": FillingIn(database, self.parts.rescorer, alerting).step,
             "looking for missed spellings": SpellingWarnings(database).step,
             "indexing posts": Indexing(database).step,

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import delete, insert, select, update
 
+from moodwire.alerts.episodes import COOL_DOWN
 from moodwire.alerts.kinds import AlertKind
 from moodwire.alerts.surges import Surge
-from moodwire.alerts.turns import COOL_DOWN, Turn
+from moodwire.alerts.turns import Turn
 from moodwire.posts.times import format_time, now
 from moodwire.watch.terms import target_key
 from moodwire_services.store import counters

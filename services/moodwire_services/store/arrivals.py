@@ -17,7 +17,7 @@ from moodwire_services.store.corrections import with_corrections
 from moodwire_services.store.counters import Counter
 from moodwire_services.store.identity import Fate, Receipt, ids_of, judge, look_up
 from moodwire_services.store.model_changes import note_models
-from moodwire_services.store.mutes import with_mutes
+from moodwire_services.store.mutes import any_are_muted, with_mutes
 from moodwire_services.store.offsets import Position, Span
 from moodwire_services.store.posts import replace_posts
 from moodwire_services.store.stored import Identity, StoredPost, author_digest, digest_of, original_digest
@@ -154,7 +154,8 @@ class _Intake:
         connection = self._connection
         old = [self._before[post_id] for post_id in self._changed if post_id in self._before]
         self._revise(with_corrections(connection, [self._changed[post.id] for post in old]))
-        self._revise(with_mutes(connection, list(self._changed.values())))
+        if any_are_muted(connection):
+            self._revise(with_mutes(connection, list(self._changed.values())))
         unnumbered = [post for post in self._changed.values() if _is_unnumbered(post)]
         if old:
             self._take_out(old)

@@ -16,6 +16,8 @@ from moodwire_services.store.tables import ledger, muted_authors, posts
 
 MAX_MUTED_AUTHORS = 10_000
 
+_ANY = select(muted_authors.c.author).limit(1)
+
 
 def muted(database: Database) -> Sequence[AnyRow]:
     return database.rows(select(muted_authors).order_by(muted_authors.c.muted_at.desc(), muted_authors.c.name))
@@ -40,6 +42,10 @@ def unmute(database: Database, name: str) -> bool:
         if was_muted:
             _mark_the_past(connection, author)
         return was_muted
+
+
+def any_are_muted(connection: Connection) -> bool:
+    return connection.scalar(_ANY) is not None
 
 
 def with_mutes(connection: Connection, stored: Sequence[StoredPost]) -> list[StoredPost]:

@@ -56,6 +56,12 @@ def resolution(database: Database, since: int, until: int) -> int:
     return database.scalar(_RESOLUTION, first=period_of(since), until=until) or MINUTE
 
 
+def bucket_widths(database: Database, since: int, until: int) -> dict[int, int]:
+    """By start, for the periods of this range whose minutes have been merged."""
+    query = select(periods).where(periods.c.start >= since, periods.c.start < until, periods.c.resolution > MINUTE)
+    return {row.start: row.resolution for row in database.rows(query)}
+
+
 def expired_until(database: Database, since: int | None, until: int | None) -> int | None:
     """If posts of this range have expired, a time just past the latest of them."""
     since = since or 0

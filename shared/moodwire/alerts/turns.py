@@ -1,17 +1,16 @@
 """Finding where a subject's mood turns against its own baseline."""
 
-import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
+from moodwire.alerts.episodes import Episode, joined, p_value_of
 from moodwire.arrays import Floats, Ints, offsets_of
 from moodwire.posts.times import DAY, HOUR, MINUTE
 
 BASELINE = DAY
 WINDOWS = (MINUTE, 5 * MINUTE, 30 * MINUTE, 3 * HOUR)
-COOL_DOWN = HOUR
 LEAST_POSTS = 20
 LEAST_BASELINE_POSTS = 40
 LEAST_RISE = 0.15
@@ -20,11 +19,7 @@ SIGNIFICANCE = 1e-5
 
 
 @dataclass
-class Turn:
-    since: int
-    until: int
-    lasted_until: int
-    posts: int
+class Turn(Episode):
     share: float
     baseline: float
     p_value: float
@@ -44,26 +39,12 @@ def find_turns(minutes: Ints, negatives: Ints, totals: Ints, start: int) -> list
     deviations = np.sqrt(np.maximum(2 * ratio, 0))
     enough = (n >= LEAST_POSTS) & (base_n >= LEAST_BASELINE_POSTS)
 
-    turns: list[Turn] = []
-    for i in np.flatnonzero(
-        enough & (share - baseline >= LEAST_RISE) & (deviations > -NormalDist().inv_cdf(SIGNIFICANCE))
-    ).tolist():
-        since, until = int(minutes[first[i]]), int(ends[i])
-        if turns and since < turns[-1].lasted_until + COOL_DOWN:
-            turns[-1].lasted_until = until
-        else:
-            turns.append(
-                Turn(
-                    since,
-                    until,
-                    until,
-                    int(n[i]),
-                    float(share[i]),
-                    float(baseline[i]),
-                    math.erfc(deviations[i] / math.sqrt(2)) / 2,
-                )
-            )
-    return turns
+    passes = enough & (share - baseline >= LEAST_RISE) & (deviations > -NormalDist().inv_cdf(SIGNIFICANCE))
+    figures = (column[passes].tolist() for column in (minutes[first], ends, n, share, baseline, deviations))
+    return joined(
+        Turn(since, until, until, posts, now, before, p_value_of(deviation))
+        for since, until, posts, now, before, deviation in zip(*figures, strict=True)
+    )
 
 
 def _log_likelihood(hits: Ints, trials: Ints) -> Floats:
