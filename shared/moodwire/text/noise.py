@@ -16,7 +16,12 @@ def is_noise(word: str, language: str | None) -> bool:
     >>> is_noise("fuckin", "en"), is_noise("mierda", "es"), is_noise("flood", "en")
     (True, True, False)
     """
-    return _pattern(language).fullmatch(_key(word)) is not None
+    return is_listed(_LISTS, word, language)
+
+
+def is_listed(lists: Path, word: str, language: str | None) -> bool:
+    """For any file in the form of `noise.toml`."""
+    return _pattern(lists, language).fullmatch(_key(word)) is not None
 
 
 def _key(word: str) -> str:
@@ -29,8 +34,8 @@ def _letters() -> list[int]:
 
 
 @cache
-def _pattern(language: str | None) -> re.Pattern[str]:
-    lists = tomllib.loads(_LISTS.read_text("utf-8"))
+def _pattern(path: Path, language: str | None) -> re.Pattern[str]:
+    lists = tomllib.loads(path.read_text("utf-8"))
     sections = [lists["everywhere"], lists.get(language or "", {})]
     entries = [entry for section in sections for listed in section.values() for entry in listed.split()]
     return re.compile("|".join(_key(entry).replace("*", ".*") for entry in entries))

@@ -8,7 +8,7 @@ that is not a plain word's opens with a digit that says what it is, so copies ca
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,10 @@ class Query:
 
     def matches(self, fingerprints: str) -> bool:
         return any(one.matches(fingerprints) for one in self.alternatives)
+
+    def __and__(self, other: "Query") -> "Query":
+        pairs = product(self.alternatives, other.alternatives)
+        return Query(tuple(AllOf(one.wanted + two.wanted, one.unwanted + two.unwanted) for one, two in pairs))
 
 
 @dataclass(frozen=True)
