@@ -22,6 +22,7 @@ RETENTION = Retention(7 * DAY, 10**6, 400 * DAY)
 
 class InProcess(Api):
     def __init__(self, router, data_dir, url=None):
+        self.url = url
         self._router, self._store = router, StoreSettings(data_dir=data_dir, database=url)
         self._start()
 

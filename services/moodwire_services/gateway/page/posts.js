@@ -42,7 +42,7 @@ export function postItem(result, { content = [result.text], topic, stored = true
 
   const time = result.created_at && clock(result.created_at);
   const language = result.lang && languageNames.of(result.lang);
-  const about = [time, language, verdict.topic && `towards ${verdict.topic}`].filter(Boolean).join(" · ");
+  const about = [time, language, verdict.topic && `towards ${verdict.topic}`, result.copy_of && "a copy"].filter(Boolean).join(" · ");
   // `auto` goes by the first letter, which in an Arabic reply is that of a Latin handle.
   const dir = RIGHT_TO_LEFT.includes(result.lang) ? "rtl" : "auto";
   return el(

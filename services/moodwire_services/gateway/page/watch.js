@@ -32,7 +32,7 @@ function card(term, summary) {
     return el("button", { name: `${name} add ${suggestion.spelling}`, onclick }, ...suggestionText(suggestion.spelling));
   });
   const chips = (complaints.get(`${range.window} ${name}`)?.items ?? []).map(({ term: phrase }) => {
-    const onclick = () => showPosts(`${name}: “${phrase}”`, { topic: name, label: "negative", q: `"${phrase}"` });
+    const onclick = () => showPosts(`${name}: “${phrase}”`, { topic: name, label: "negative", copies: "exclude", q: `"${phrase}"` });
     return el("button", { name: `${name} ${phrase}`, dir: "auto", onclick }, phrase);
   });
   return el(
