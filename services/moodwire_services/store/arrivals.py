@@ -11,7 +11,7 @@ from moodwire.posts.post import AuthorDeletion, Deletion, Event, Post
 from moodwire.posts.result import Result
 from moodwire.posts.times import MINUTE, format_time, now
 from moodwire_services.store import counters, erasure, ledger, offsets
-from moodwire_services.store.changes import deletion_record
+from moodwire_services.store.changes import deletion_record, log_changes
 from moodwire_services.store.copies import CopyMarker, replace_originals, stays_an_original
 from moodwire_services.store.corrections import with_corrections
 from moodwire_services.store.counters import Counter
@@ -171,7 +171,9 @@ class _Intake:
         """Old versions go first, so that no post is a copy of its own. Those that need no marking are put back."""
         connection = self._connection
         changes = [(before, self._changed[before.id]) for before in old]
-        counters.add(connection, Counter.EDITS, sum(_is_unnumbered(after) for _, after in changes))
+        edited = [after.id for _, after in changes if _is_unnumbered(after)]
+        counters.add(connection, Counter.EDITS, len(edited))
+        log_changes(connection, edited, announced=True)  # an older record of one may be on its way to `scored`
         settled = [after for before, after in changes if not _is_unnumbered(after) or stays_an_original(before, after)]
         replace_posts(connection, old, settled, is_arrival=True)
         replace_originals(connection, {post.id for post in old} - {post.id for post in settled})

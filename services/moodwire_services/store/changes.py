@@ -1,4 +1,4 @@
-"""The log of deletions and corrections, by which `scored` follows the store."""
+"""The log of changes to stored posts, by which `scored` follows the store."""
 
 from collections.abc import Collection, Sequence
 

@@ -136,7 +136,7 @@ erased_texts = Table(
     "erased_texts", metadata, _key("seq", _ROW_ID), _required("text", Text), _required("arrived_at", BigInteger)
 )
 
-# Deletions and corrections, which `scored` must hear of.
+# Changes to stored posts, which `scored` must hear of.
 changes = Table(
     "changes",
     metadata,
