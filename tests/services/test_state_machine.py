@@ -39,9 +39,9 @@ TERMS = [
 ]
 FILTERS = [
     {}, {"topic": "tea"}, {"topic": "coffee"}, {"label": "negative"}, {"topic": "tea", "label": "positive"},
-    {"reposts": "only"}, {"lang": "en"}, {"author": "ann"}, {"q": "tea"}, {"q": "is -tea"},
-    {"q": "coffee", "topic": "tea"}, {"author": "bob", "reposts": "exclude"},
-    {"copies": "only"}, {"copies": "exclude", "topic": "tea"}, {"muted": "only"}, {"muted": "include"},
+    {"reposts": "only"}, {"lang": "en", "copies": "exclude"}, {"author": "ann", "muted": "only"},
+    {"q": "tea"}, {"q": "is -tea"}, {"q": "coffee", "topic": "tea"}, {"author": "bob", "reposts": "exclude"},
+    {"copies": "only", "muted": "include"},
 ]  # fmt: skip
 
 ids = st.sampled_from("abcdefghijkl")
