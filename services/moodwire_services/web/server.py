@@ -57,7 +57,7 @@ def run(app: FastAPI, listener: socket.socket, workers: Workers) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
         signal.signal(number, server.handle_exit)
     gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(200_000, 20, 100)  # more than the batches in hand hold, which have no cycles to collect
     workers.start()
     try:
         server.run([listener])
