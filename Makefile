@@ -23,8 +23,7 @@ broker:
 	@exec $(PYTHON) deploy/broker/broker.py
 
 model: .venv/.train
-	$(BIN)/python -m recipes.models $(DATA) $(if $(TAUGHT),--taught $(TAUGHT)) $(if $(ONLY),--only $(ONLY)) \
-		$(if $(WIDE_START),--wide-start $(WIDE_START))
+	$(BIN)/python -m recipes.models $(DATA) $(if $(TAUGHT),--taught $(TAUGHT)) $(if $(ONLY),--only $(ONLY))
 
 teachers: .venv/.train
 	$(BIN)/python -m recipes.teachers $(DATA) $(if $(ONLY),--only $(ONLY))

@@ -29,9 +29,8 @@ from moodwire.training.student import fit_network, predict
 from recipes.corpus import labelled_documents
 from recipes.exercises import listed_words
 from recipes.identity import identity_aliases
-from recipes.plans import FINISHING_SCHEDULE, PLANS, NetworkPlan, Plan
+from recipes.plans import PLANS, NetworkPlan, Plan
 from recipes.training_set import by_task, encode_training_set
-from recipes.wide_start import WideStart
 
 _PRETRAINED_WIDTH = 128  # principal components of each pretrained model's vectors
 _LEAST_VALIDATION_ROWS = 100
@@ -112,15 +111,13 @@ class Recipe:
     def examples(self) -> Encoded:
         return Encoded.joined([self.parts[name] for name in ("taught", "human", "exercises")])
 
-    def network(self, name: str, plan: NetworkPlan, start: WideStart | None = None) -> TopicAttentionLSTM:
+    def network(self, name: str, plan: NetworkPlan) -> TopicAttentionLSTM:
         """With its embeddings rounded, as it is served."""
 
         def make(path: Path) -> None:
             known, examples = self.known, self.examples
             torch.manual_seed(0)
             network = TopicAttentionLSTM(len(known), plan.size, emotions=True)
-            if start:
-                start.load_into(network, self.encoder.pieces, known)
             fit_network(network, known, examples, self.parts["held out"], plan.schedule)
             write_network(network, path)
 
@@ -150,11 +147,9 @@ class Recipe:
             fusion.wide_mix, fusion.wide_bias = fit_stacker([predict(wide, held_out)[0], *parts], held_out, classes)
         return fusion
 
-    def run(self, folder: Path, wide_start: WideStart | None = None) -> None:
-        narrow, wide = self.network("narrow", self.plan.narrow), None
-        if wide_plan := self.plan.wide:
-            schedule = FINISHING_SCHEDULE if wide_start else wide_plan.schedule
-            wide = self.network("wide", NetworkPlan(wide_plan.size, schedule), wide_start)
+    def run(self, folder: Path) -> None:
+        narrow = self.network("narrow", self.plan.narrow)
+        wide = self.network("wide", self.plan.wide) if self.plan.wide else None
         write_model(folder, self.encoder, narrow, self.fusion(narrow, wide), wide)
         card = {
             "name": self.plan.name,
@@ -181,7 +176,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--taught", type=Path, help="the teachers' labels; by default DATA/taught")
-    parser.add_argument("--wide-start", type=Path, nargs=2, metavar=("WEIGHTS", "TOKENIZER"))
     parser.add_argument("--only", choices=PLANS)
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "moodwire" / "models")
     parser.add_argument("--output", type=Path, default=SHIPPED_FOLDER)
@@ -189,9 +183,8 @@ def main() -> None:
     taught = arguments.taught or arguments.data / "taught"
     # Other labels get a cache of their own.
     cache = arguments.taught / "cache" if arguments.taught else arguments.cache
-    wide_start = WideStart(*arguments.wide_start) if arguments.wide_start else None
     for name in [arguments.only] if arguments.only else PLANS:
-        Recipe(arguments.data, taught, cache / name, PLANS[name]).run(arguments.output / name, wide_start)
+        Recipe(arguments.data, taught, cache / name, PLANS[name]).run(arguments.output / name)
 
 
 if __name__ == "__main__":

@@ -28,12 +28,10 @@ class Plan:
     thresholds: dict[str, float] = field(default_factory=dict)
 
 
-_NARROW_SCHEDULE = Schedule(epochs=5, batch=256, rate=6e-3, embedding_dropout=0.03, dropout=0.02, piece_dropout=0.01)
+_NARROW_SCHEDULE = Schedule(epochs=12, batch=256, rate=6e-3, embedding_dropout=0.03, dropout=0.02, piece_dropout=0.01)
 _WIDE_SCHEDULE = Schedule(
-    epochs=2, batch=256, rate=3e-3, embedding_dropout=0.05, dropout=0.1, piece_dropout=0.01, emotion_weight=0.5
+    epochs=11, batch=1536, rate=4e-3, embedding_dropout=0.1, piece_dropout=0.02, weight_decay=0.05, emotion_weight=0.5
 )
-# What is left to do for a wide network that starts partly trained.
-FINISHING_SCHEDULE = replace(_WIDE_SCHEDULE, epochs=1, share=0.55, rate=1.5e-3)
 
 ENGLISH = Plan(
     name="en-2",

@@ -25,7 +25,6 @@ class Schedule:
     rate: float
     embedding_dropout: float
     keep_best: bool = False  # the epoch with the least validation loss, rather than the last
-    share: float = 1.0  # of the examples that an epoch would draw, those that it reads
     dropout: float = 0.15  # between layers, and before the state
     piece_dropout: float = 0.03  # the share of subwords that are read as unknown
     weight_decay: float = 0.03

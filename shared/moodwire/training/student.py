@@ -91,7 +91,7 @@ def fit_network(
     train_batches = _Batches(train)
     least_loss, best_weights = math.inf, None
     for epoch in range(schedule.epochs):
-        drawn = np.flatnonzero(rng.random(len(train)) < train.chances * schedule.share)
+        drawn = np.flatnonzero(rng.random(len(train)) < train.chances)
         batches = length_batches(train.lengths[drawn], schedule.batch, rng)
         student.train()
         for step, batch in enumerate(progress(batches, f"BiLSTM, epoch {epoch + 1}/{schedule.epochs}")):
