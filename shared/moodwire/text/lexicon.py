@@ -52,6 +52,14 @@ class Lexicon:
         """The share of everyday posts that have this term."""
         return self._usual_shares[self._term_rows.get(term, 0)]
 
+    def knows(self, term: str) -> bool:
+        """Whether it has a vector."""
+        return term in self._term_rows
+
+    def term_vectors(self, terms: Sequence[str]) -> Floats:
+        """Of terms that it knows."""
+        return self.vocabulary.vectors[[self._term_rows[term] - 1 for term in terms]]
+
     def _lemma_hash(self, word: str) -> int:
         return word_hash(self.vocabulary.lemmas.get(word, word))
 

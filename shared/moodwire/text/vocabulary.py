@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from moodwire.arrays import Floats
 from moodwire.text.characters import is_word
 
+SHARED_WIDTH = 96
+
 
 @dataclass
 class Vocabulary:
@@ -16,6 +18,9 @@ class Vocabulary:
     idf: Floats
     vectors: Floats
     latin_only: bool = False  # whether its words were cut as model format 1 cut them
+    # The shipped models' vectors can be compared with each other's. Those trained on one user's texts cannot.
+    in_shared_space: bool = False
+    places: frozenset[str] = frozenset()  # the terms that name one
 
     def term(self, word: str) -> str | None:
         """The lemma by which a word counts towards topics and vectors, if it does."""

@@ -1,5 +1,6 @@
 """The two files of a model folder that hold its words."""
 
+from itertools import compress
 from pathlib import Path
 from sys import intern
 
@@ -26,8 +27,14 @@ def write_encoder(folder: Path, encoder: SubwordEncoder) -> None:
         "latin_only": vocabulary.latin_only,
     }
     (folder / "tokenizer.json").write_bytes(orjson.dumps(words))
+    write_vectors(folder, vocabulary)
+
+
+def write_vectors(folder: Path, vocabulary: Vocabulary) -> None:
     vectors, scales = quantise(vocabulary.vectors)
     arrays: dict[str, NDArray[np.generic]] = {"idf": vocabulary.idf, "vectors": vectors, "scales": scales}
+    if vocabulary.in_shared_space:  # only such vectors tell places from other words
+        arrays["is_place"] = np.array([term in vocabulary.places for term in vocabulary.terms])
     save_file(arrays, folder / "word2vec.safetensors")
 
 
@@ -44,5 +51,7 @@ def read_encoder(folder: Path, language: str) -> SubwordEncoder:
         idf=arrays["idf"],
         vectors=dequantise(arrays["vectors"], arrays["scales"]),
         latin_only=words.get("latin_only", True),  # format 1 does not say
+        in_shared_space="is_place" in arrays,
+        places=frozenset(compress(words["terms"], arrays.get("is_place", ()))),
     )
     return SubwordEncoder(Lexicon(vocabulary), list(map(intern, words["pieces"])), words["aliases"])
