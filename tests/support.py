@@ -56,5 +56,10 @@ def about(words, count, lexicon, seed=0):
     return [" ".join([*text.split()[:7], *rng.sample(words, rng.randint(2, len(words)))]) for text in fillers]
 
 
+def saying(phrase, count, lexicon, seed=0):
+    """Posts that each end in this very phrase."""
+    return [f"{' '.join(text.split()[:6])}. {phrase}" for text in chatter(count, lexicon, seed + 1000)]
+
+
 def english(texts, lexicon):
     return [LanguageGroup("en", lexicon, texts, list(range(len(texts))))]

@@ -8,11 +8,13 @@ from typing import Any, TypedDict
 import orjson
 
 from moodwire.analyzer import Analyzer
+from moodwire.copies.window import CopyFinder
 from moodwire.posts.batches import batched
 from moodwire.posts.labels import CLASSES
 from moodwire.posts.post import Event, Post, Refusal
 from moodwire.posts.python_values import as_events
 from moodwire.posts.result import Outcome
+from moodwire.text.groups import LanguageGroup
 from moodwire.topics.learner import TopicLearner
 from moodwire.topics.topic import Description
 
@@ -40,6 +42,7 @@ class Detection:
         self._events = as_events(posts, topic)
         self._explain = explain
         self._learner = TopicLearner()
+        self._find_copies = CopyFinder()
         self._merges: dict[int, int] = {}
         self._described: dict[int, Description] = {}
         self._labels: dict[int, Counter[str]] = defaultdict(Counter)
@@ -73,21 +76,25 @@ class Detection:
         ]
 
     def _scored_with_topics(self, batch: Sequence[Event | Refusal]) -> Sequence[Any]:
-        """Learns from the batch, and then assigns its posts."""
+        """Learns from the batch, without its copies, and then assigns its posts."""
         outcomes: Sequence[Any] = self._analyzer.score_events(batch, explain=self._explain)
         read = [
             (event.text, outcome)
             for event, outcome in zip(batch, outcomes, strict=True)
             if isinstance(event, Post) and outcome["label"]
         ]
-        groups = self._analyzer.router.grouped((text for text, _ in read), (result["lang"] for _, result in read))
-        update = self._learner.learn(groups)
+        repeated = self._find_copies([text for text, _ in read])
+        originals = [post for post, original in zip(read, repeated, strict=True) if original is None]
+        update = self._learner.learn(self._grouped(originals))
         self._merges |= update.merges
         self._described |= {topic.id: topic for topic in update.topics if topic.name or topic.id not in self._described}
-        topic_ids = self._learner.state.index().assign_groups(groups)
+        topic_ids = self._learner.state.index().assign_groups(self._grouped(read))
         for (_, result), topic_id in zip(read, topic_ids, strict=True):
             result["topic_id"] = topic_id
         return outcomes
+
+    def _grouped(self, posts: Sequence[tuple[str, Any]]) -> list[LanguageGroup]:
+        return self._analyzer.router.grouped((text for text, _ in posts), (result["lang"] for _, result in posts))
 
     def _settle_topic(self, result: Any) -> None:
         """Gives a result the topic that its own was last merged into, and counts it there."""

@@ -12,8 +12,10 @@ from moodwire.models.interface import encode_texts
 from moodwire.models.ngrams import BUCKETS, hashed_ngrams
 from moodwire.sparse import Rows
 from moodwire.topics.learner import TopicLearner
-from moodwire.topics.nearest import LEAST_SIMILARITY
+from moodwire.topics.nearest import CHANCE_COSINE, LEAST_SIMILARITY, PADDING, SIZE_POWER, VECTOR_GAIN
+from moodwire.topics.profiles import LOCATED
 from moodwire.topics.term_space import HEAVIEST
+from moodwire.topics.terms import terms_of
 from tests.support import about, chatter, english, run
 
 
@@ -38,7 +40,7 @@ def test_a_word_adds_itself_and_its_pair(model, text):
 
 def test_a_post_goes_to_the_topic_nearest_by_cosine(model):
     lexicon, learner = model.lexicon, TopicLearner()
-    subjects = ("volcano lava eruption iceland", "volcano ash airline grounded", "senate filibuster ballot caucus")
+    subjects = ("volcano lava eruption crater", "volcano ash airline grounded", "senate filibuster ballot caucus")
     learner.learn(
         english(
             [
@@ -49,18 +51,22 @@ def test_a_post_goes_to_the_topic_nearest_by_cosine(model):
         )
     )
     state, weights = learner.state, learner.state.space.weights()
-    profiles = state.profiles().toarray()
+    profiles = state.profiles.terms.toarray()
+    assert (state.profiles.place_shares < LOCATED).all()
 
-    def nearest(words):
-        slots = [state.space.slots.get(term) for term in {term for _, term in words if term}]
+    def nearest(terms, vector):
+        slots = [state.space.slots.get(term) for term in terms]
         known = [slot for slot in slots if slot is not None]
-        length = np.linalg.norm([HEAVIEST if slot is None else weights[slot] for slot in slots])
-        cosines = profiles[:, known] @ weights[known] / max(length, 1e-9)
-        return state.topics[cosines.argmax()].id if cosines.max() >= LEAST_SIMILARITY else None
+        length = np.linalg.norm([PADDING**0.5, *(HEAVIEST if slot is None else weights[slot] for slot in slots)])
+        by_vector = VECTOR_GAIN * np.maximum(state.profiles.centres @ vector - CHANCE_COSINE, 0)
+        similarities = profiles[:, known] @ weights[known] / length + by_vector
+        is_near = (similarities >= LEAST_SIMILARITY) & profiles[:, known].any(1)
+        return state.topics[(is_near * similarities * state.masses**SIZE_POWER).argmax()].id if is_near.any() else None
 
     texts = ["", "lava lava lava senate ballot", *about(" ".join(subjects), 150, lexicon, 9), *chatter(50, lexicon, 9)]
-    assigned = state.index().assign(lexicon.words(texts))
-    assert assigned == list(map(nearest, lexicon.terms(texts)))
+    words = lexicon.words(texts)
+    assigned = state.index().assign(lexicon, words)
+    assert assigned == list(map(nearest, terms_of(texts, lexicon, "en"), lexicon.vectors(words)))
     assert len(set(assigned)) > 2
 
 

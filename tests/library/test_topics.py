@@ -7,6 +7,7 @@ from moodwire import Detection
 from moodwire.alerts.turns import find_turns
 from moodwire.posts.times import DAY, MINUTE
 from moodwire.topics.learner import MOST_TOPICS, TopicLearner
+from moodwire.topics.lsi import DIMENSIONS
 from moodwire.topics.phrases import PhraseCounts, distinctive
 from moodwire.topics.state import TopicState
 from moodwire.topics.term_space import SLOTS
@@ -21,7 +22,7 @@ def lexicon(model):
 
 
 def assigned(learner, lexicon, texts):
-    return learner.state.index().assign(lexicon.words(texts))
+    return learner.state.index().assign(lexicon, lexicon.words(texts))
 
 
 def test_a_subject_in_new_words_at_two_percent_is_a_trending_topic(lexicon):
@@ -29,8 +30,8 @@ def test_a_subject_in_new_words_at_two_percent_is_a_trending_topic(lexicon):
     for second in range(8):
         assert not learner.learn(english(chatter(1000, lexicon, second), lexicon), 1000).topics
     (topic,) = learner.learn(english(chatter(980, lexicon, 9) + about(COMET, 20, lexicon), lexicon), 1000).topics
-    assert set(topic.name.split()) == set(COMET.split())
-    assert topic.trend >= 1.5
+    assert set(topic.terms[:3]) == set(COMET.split())
+    assert topic.trending
     assert set(assigned(learner, lexicon, about(COMET, 50, lexicon, 1))) == {topic.id}
     assert assigned(learner, lexicon, chatter(500, lexicon, 99)).count(None) > 495
 
@@ -39,7 +40,7 @@ def test_a_trickle_makes_a_topic_too(lexicon):
     learner, posts = TopicLearner(), chatter(24, lexicon) + about(COMET, 12, lexicon)
     Random(0).shuffle(posts)
     live = [topic for post in posts for topic in learner.learn(english([post], lexicon), 1000).topics][-1]
-    assert set(live.name.split()) <= set(COMET.split())
+    assert set(live.name.replace(",", "").split()) <= set(COMET.split())
     assert len(learner.state.topics) == 1
 
 
@@ -82,7 +83,7 @@ def test_an_endless_vocabulary_stays_bounded(lexicon):
         )
     assert len(learner.state.space.slots) == SLOTS
     assert len(learner.state.topics) == MOST_TOPICS
-    assert learner.lsi.project(learner.state.profiles()).any()
+    assert learner.lsi.basis.shape == (SLOTS, DIMENSIONS)
 
 
 def test_detection_is_repeatable_and_changes_no_verdict(analyzer, lexicon):
@@ -109,7 +110,8 @@ def test_a_forgotten_word_leaves_its_topic_and_the_snapshot(lexicon):
     learner.learn(english(about(COMET, 30, lexicon) + chatter(500, lexicon), lexicon))
     learner.forget({"kometta"})
     (topic,) = learner.learn([]).topics
-    assert set(topic.name.split()) == {"zephyrine", "skyglint"}
+    assert set(topic.terms[:2]) == {"zephyrine", "skyglint"}
+    assert "kometta" not in topic.name
     assert b"kometta" not in learner.state.to_bytes()
 
 

@@ -2,35 +2,44 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import orjson
-from fastapi import APIRouter, Path, Query
-from pydantic import Field
+from fastapi import APIRouter, Path, Query, Request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from moodwire.errors import InvalidInput
 from moodwire.models.router import Router
+from moodwire.posts.fields import checked_name
 from moodwire.posts.times import SECOND, format_time
-from moodwire.topics.topic import TRENDING
-from moodwire_services.gateway.filters import LARGEST_ID, Filters
+from moodwire_services.gateway.bodies import read_json
+from moodwire_services.gateway.filters import LARGEST_ID, NO_PARAMETERS, Filters
 from moodwire_services.gateway.summaries import Covered, Figures, Point, covered, figures, grouped, series
 from moodwire_services.gateway.timeline import Extent, Timeline
+from moodwire_services.store import topic_edits
 from moodwire_services.store.database import AnyRow, Database
 from moodwire_services.store.finding import newest_first
 from moodwire_services.store.model_changes import changes_between
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.stored import StoredResult
 from moodwire_services.store.tallies import Tally, tally, volume
-from moodwire_services.store.topics import family, topic_rows
+from moodwire_services.store.topics import family, name_of, topic_rows
+from moodwire_services.stream.labelling import first_problem
 from moodwire_services.stream.languages import by_language
 from moodwire_services.web.answers import Json
+from moodwire_services.web.openapi import body_of
 
 _SERIES_POINTS = 60
 _POSTS_CONSIDERED = 40
 _TYPICAL_POSTS = 3
 _PADDING_TERMS = 8  # or a post of one word would be the most typical
+_LONGEST_NAME = 80
+
+TopicId = Annotated[int, Path(alias="id", ge=1, le=LARGEST_ID)]
+Body = TypeVar("Body", bound=BaseModel)
 
 
 class TopicListQuery(Filters):
@@ -52,6 +61,7 @@ class Topic(Figures):
     born_at: str
     trend: float
     trending: bool
+    muted: bool
     series: list[Point]
     typical_posts: list[StoredResult]
 
@@ -64,6 +74,28 @@ class TopicList(Covered):
 
 class OneTopic(Covered, Topic):
     interval_seconds: int
+    merged_ids: list[int]
+
+
+class TopicChange(BaseModel):
+    """A field that is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    name: Annotated[str | None, Field(max_length=_LONGEST_NAME, description="Null brings its own name back.")] = None
+    muted: bool = False
+
+
+class TopicMerge(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    into: Annotated[int, Field(ge=1, le=LARGEST_ID, description="The topic whose id and name remain.")]
+
+
+class EditedTopic(BaseModel):
+    id: int
+    name: str
+    muted: bool
     merged_ids: list[int]
 
 
@@ -82,12 +114,13 @@ class _TopicViews:
         own_posts = replace(self._selection, topic_ids=tuple({one.group[0] for one in tallies}))
         return {
             "id": row.id,
-            "name": row.name,
+            "name": name_of(row),
             "terms": terms,
             "live": row.live,
             "born_at": format_time(row.born_at),
             "trend": row.trend / 100,
             "trending": _is_trending(row),
+            "muted": row.muted,
             **figures(tallies),
             "series": series(self._timeline, tallies, self._change_times),
             "typical_posts": self._typical_posts(own_posts, terms) if tallies and with_posts else [],
@@ -124,6 +157,8 @@ def routes(database: Database, models: Router) -> APIRouter:
         wants_faded = query.faded or bool(query.since or query.until)
         rows = [row for row in topic_rows(database, by_successor).values() if row.live or wants_faded]
         rows = [row for row in rows if volume(by_successor[row.id])]
+        if extent.selection.value("muted") == 0:  # as by default
+            rows = [row for row in rows if not row.muted]
         rows.sort(key=lambda row: (-volume(by_successor[row.id]), row.id))
         if query.sort == "trend":
             rows.sort(key=_is_trending, reverse=True)
@@ -139,14 +174,9 @@ def routes(database: Database, models: Router) -> APIRouter:
         )
 
     @router.get("/v1/topics/{id}", response_model=OneTopic)
-    def get_topic(
-        query: Annotated[TopicQuery, Query()], asked: Annotated[int, Path(alias="id", ge=1, le=LARGEST_ID)]
-    ) -> Response:
+    def get_topic(query: Annotated[TopicQuery, Query()], asked: TopicId) -> Response:
         """One topic, live or faded. A merged id answers as its successor."""
-        ids = family(database, asked)
-        row = topic_rows(database, ids[:1]).get(ids[0])
-        if row is None:
-            raise HTTPException(404, "no topic has this id")
+        row, ids = _successor(database, asked)
         if query.topic_id not in (None, *ids):
             raise InvalidInput("topic_id names another topic than the path does")
         extent = Extent.of(database, replace(query.selection(database), topic_ids=ids))
@@ -157,8 +187,46 @@ def routes(database: Database, models: Router) -> APIRouter:
             {**covered(database, extent), "interval_seconds": timeline.step // SECOND, **topic, "merged_ids": ids[1:]}
         )
 
+    @router.patch("/v1/topics/{id}", dependencies=NO_PARAMETERS, openapi_extra=body_of(TopicChange))
+    async def change_topic(asked: TopicId, request: Request) -> EditedTopic:
+        """Renames, mutes or unmutes a topic."""
+        given = (await _read(request, TopicChange)).model_dump(exclude_unset=True)
+        if "name" in given:
+            given["given_name"] = checked_name((given.pop("name") or "").strip(), "name")
+        if not given:
+            raise InvalidInput("give name, muted or both")
+        await run_in_threadpool(topic_edits.change, database, asked, given)
+        return await run_in_threadpool(edited, asked)
+
+    @router.post("/v1/topics/{id}/merge", dependencies=NO_PARAMETERS, openapi_extra=body_of(TopicMerge))
+    async def merge_topic(asked: TopicId, request: Request) -> EditedTopic:
+        """Counts this topic's past and future posts under another. It cannot be undone."""
+        await run_in_threadpool(topic_edits.merge, database, asked, (await _read(request, TopicMerge)).into)
+        return await run_in_threadpool(edited, asked)
+
+    def edited(asked: int) -> EditedTopic:
+        row, ids = _successor(database, asked)
+        return EditedTopic(id=row.id, name=name_of(row), muted=row.muted, merged_ids=list(ids[1:]))
+
     return router
 
 
+async def _read(request: Request, model: type[Body]) -> Body:
+    body, _ = await read_json(request)
+    try:
+        return model.model_validate(body)
+    except ValidationError as error:
+        raise first_problem(error) from None
+
+
+def _successor(database: Database, asked: int) -> tuple[AnyRow, tuple[int, ...]]:
+    """The topic that this id now goes by, and all of its ids."""
+    ids = family(database, asked)
+    row = topic_rows(database, ids[:1]).get(ids[0])
+    if row is None:
+        raise HTTPException(404, "no topic has this id")
+    return row, ids
+
+
 def _is_trending(row: AnyRow) -> bool:
-    return bool(row.live and row.trend >= 100 * TRENDING)
+    return bool(row.live and row.trending and not row.muted)

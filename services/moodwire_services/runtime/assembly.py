@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 from fastapi import FastAPI
 
-from moodwire.alerts.kinds import parse_kinds
+from moodwire.alerts.kinds import AlertKind, parse_kinds
 from moodwire.analyzer import Analyzer
 from moodwire.copies.window import CopyFinder
 from moodwire.errors import InvalidInput
@@ -29,6 +29,7 @@ from moodwire_services.gateway import (
     mutes,
     posts,
     scoring,
+    similar,
     stream,
     terms,
     topics,
@@ -127,7 +128,8 @@ class Process:
 
     def add_topic_learning(self, is_learner: Callable[[], bool] = lambda: True) -> None:
         parts = self.parts
-        learning = TopicLearning(parts.database, parts.router, parts.topics, parts.metrics, is_learner)
+        deliver = AlertKind.TOPIC in self._delivered_kinds
+        learning = TopicLearning(parts.database, parts.router, parts.topics, parts.metrics, is_learner, deliver=deliver)
         self.workers.add("learning topics", learning.step, vital=False)
 
     def add_chores(self, is_learner: Callable[[], bool] = lambda: True) -> None:
@@ -159,6 +161,7 @@ class Process:
         routers = [
             intake.routes(database, reader, inlet or parts.pipeline.ingest, parts.metrics),
             exports.routes(database),
+            similar.routes(database, parts.router),  # before the route whose id may hold a slash
             posts.routes(database),
             stream.routes(database, self.workers.stopping),
             insights.routes(database),

@@ -12,7 +12,7 @@ from moodwire_services.store.database import AnyRow, Database
 from moodwire_services.store.finding import newest_first
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.stored import StoredResult, towards
-from moodwire_services.store.topics import family, topic_rows
+from moodwire_services.store.topics import family, name_of, topic_rows
 
 _POSTS_AN_ALERT = 5
 _POSTS_CONSIDERED = 200
@@ -76,7 +76,7 @@ def view_alert(database: Database, row: AnyRow) -> Alert:
     if row.kind == AlertKind.TOPIC:
         ids = family(database, row.topic_id)
         topic = topic_rows(database, ids[:1]).get(ids[0])
-        fields |= {"topic_id": ids[0], "topic": topic.name if topic else ""}
+        fields |= {"topic_id": ids[0], "topic": name_of(topic) if topic else ""}
         behind = _posts_of(database, Selection(row.since, row.until, topic_ids=ids))
         return TopicAlert(**fields, posts=behind[:_POSTS_AN_ALERT])
 

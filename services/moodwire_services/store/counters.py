@@ -25,6 +25,7 @@ class Counter(StrEnum):
     WITHDRAWAL = "withdrawal"  # the place of the latest withdrawal
     DRAWS = "draws"
     WATCH = "watch"  # the revision of the watch terms
+    TOPIC_EDITS = "topic_edits"  # the revision of what people have done to topics
     ALERTS = "alerts"
 
 

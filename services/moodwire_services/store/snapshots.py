@@ -12,6 +12,7 @@ from moodwire_services.store.database import Database, upsert
 from moodwire_services.store.tables import snapshots
 
 TOPICS = "topics"
+LSI = "lsi"
 _HEADS_FORMAT = 1
 
 

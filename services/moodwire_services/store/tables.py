@@ -14,6 +14,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
     text,
 )
 
@@ -252,6 +253,11 @@ topics = Table(
     _required("live", Boolean),
     _required("trend", Integer),  # in hundredths
     Column("merged_into", BigInteger),
+    Column("trending", Boolean, nullable=False, server_default=false()),
+    # What a person has done to it:
+    Column("given_name", Text),
+    Column("muted", Boolean, nullable=False, server_default=false()),
+    Column("merged_by_hand", Boolean, nullable=False, server_default=false()),  # on both sides of the merge
     _required("born_at", BigInteger),
     _required("updated_at", BigInteger),
     Index("topics_by_successor", "merged_into"),

@@ -8,6 +8,7 @@ import numpy as np
 from moodwire.models.features import Features, Readings
 from moodwire.models.router import Route, Router
 from moodwire.posts.post import Post
+from moodwire.text.lexicon import Lexicon
 from moodwire.text.targets import mark_targets
 from moodwire.text.words import Words
 from moodwire.watch.terms import target_key
@@ -15,7 +16,7 @@ from moodwire.watch.watchlist import Mentions, Watchlist
 
 
 class TopicAssigner(Protocol):
-    def assign(self, words: Words) -> list[int | None]:
+    def assign(self, lexicon: Lexicon, words: Words) -> list[int | None]:
         """The id of each text's topic."""
 
 
@@ -59,7 +60,7 @@ class Featurizer:
         topics = self.topics
         if topics is None:
             return
-        for post, topic_id in zip(route.posts, topics.assign(route.words), strict=True):
+        for post, topic_id in zip(route.posts, topics.assign(route.model.lexicon, route.words), strict=True):
             if topic_id and not features.skipped[post]:
                 features.topic_ids[post] = topic_id
 

@@ -9,7 +9,7 @@ from moodwire.arrays import Floats, Ints
 from moodwire.topics.term_space import TermSpace, weighted_unit_rows
 
 LEAST_POSTS = 4
-_LEAST_BURST = 18.0  # how many times its everyday share a term must have before it is news
+_LEAST_BURST = 14.0  # how many times its everyday share a term must have before it is news
 _LEAST_AFFINITY = 3.0  # how many times more often than by chance two terms must meet
 _LEAST_POSTS_FOR_ONE_TERM = 25
 _LEAST_BURST_FOR_ONE_TERM = 3 * _LEAST_BURST

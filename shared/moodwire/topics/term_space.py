@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from moodwire.arrays import Floats, Ints, offsets_of
 from moodwire.text.lexicon import Lexicon
+from moodwire.text.vocabulary import SHARED_WIDTH
 
 SLOTS = 16_384  # fixed, because gensim's LSI cannot grow
 HEAVIEST = 5.2  # a typo is rarer than any keyword, and must not outweigh it
@@ -25,6 +26,10 @@ class TermSpace:
         self.usual = np.zeros(SLOTS, np.float32)  # the share of everyday posts that have the term
         self.frequency = np.zeros(SLOTS, np.float32)
         self.posts = 0.0
+        self.tenants = np.zeros(SLOTS, np.uint16)  # how many terms each slot has had, which dates a saved LSI
+        self.is_place = np.zeros(SLOTS, np.bool_)
+        self.vectors = np.zeros((SLOTS, SHARED_WIDTH), np.float32)  # not saved, since the lexicons have them
+        self._lexicons_met: set[Lexicon] = set()
 
     def admit(self, terms: Iterable[str], protected: Ints) -> Ints:
         """Gives new terms the slots of the rarest old ones, and says which slots changed hands."""
@@ -37,7 +42,7 @@ class TermSpace:
         taken = np.argsort(worth, kind="stable")[: min(len(new), room)]
         for slot, term in zip(taken.tolist(), new, strict=False):
             self.place(slot, term, term)
-        self.frequency[taken] = 0
+        self._vacate(taken)
         return taken
 
     def erase(self, words: Collection[str]) -> Ints:
@@ -46,9 +51,25 @@ class TermSpace:
         for slot in freed:
             del self.slots[self.terms[slot]]
             self.terms[slot] = self.spellings[slot] = ""
-        self.frequency[freed] = 0
-        self.usual[freed] = 0
+        self._vacate(np.array(freed, np.int64))
         return np.array(freed, np.int64)
+
+    def _vacate(self, slots: Ints) -> None:
+        for of_slots in (self.frequency, self.usual, self.is_place, self.vectors):
+            of_slots[slots] = 0
+        self.tenants[slots] += 1
+
+    def look_up(self, lexicon: Lexicon, terms: Iterable[str]) -> None:
+        """Takes these terms' vectors from a lexicon and, on first meeting it, those of all the terms that lack one."""
+        if not lexicon.vocabulary.in_shared_space:
+            return
+        if lexicon not in self._lexicons_met:
+            self._lexicons_met.add(lexicon)
+            terms = [*terms, *(self.terms[slot] for slot in np.flatnonzero(~self.vectors.any(1)).tolist())]
+        known = [term for term in terms if lexicon.knows(term)]
+        slots = [self.slots[term] for term in known]
+        self.vectors[slots] = lexicon.term_vectors(known)
+        self.is_place[slots] = [term in lexicon.vocabulary.places for term in known]
 
     def place(self, slot: int, term: str, spelling: str) -> None:
         self.slots.pop(self.terms[slot], None)
@@ -69,6 +90,7 @@ class TermSpace:
         for lexicon, posts in by_language:
             counts = Counter(term for post in posts for term in post if term in self.slots)
             slots = [self.slots[term] for term in counts]
+            self.look_up(lexicon, counts)
             uses[slots] += list(counts.values())
             usual[slots] += [lexicon.usual_share(term) * len(posts) / all_posts for term in counts]
         used = np.flatnonzero(uses)
@@ -117,7 +139,8 @@ def weighted_unit_rows(matrix: csr_array, weights: Floats) -> csr_array:
     owners = row_of_each(matrix)
     norms = np.sqrt(np.bincount(owners, values * values, matrix.shape[0]))
     scaled = (values / np.maximum(norms, 1e-9)[owners]).astype(np.float32)
-    return csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape)
+    # A copy, since scipy sorts indices in place.
+    return csr_array((scaled, matrix.indices, matrix.indptr), shape=matrix.shape, copy=True)
 
 
 def strongest(matrix: csr_array, count: int) -> csr_array:

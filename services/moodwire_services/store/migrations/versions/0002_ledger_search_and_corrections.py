@@ -62,6 +62,9 @@ def upgrade() -> None:
 
     op.add_column("alerts", sa.Column("kind", sa.Text, nullable=False, server_default="mood"))
     op.add_column("alerts", sa.Column("topic_id", sa.BigInteger))
+    op.add_column("topics", sa.Column("given_name", sa.Text))
+    for flag in ("trending", "muted", "merged_by_hand"):
+        op.add_column("topics", sa.Column(flag, sa.Boolean, nullable=False, server_default=sa.false()))
 
     op.execute("INSERT INTO counters SELECT 'retained', count(*) FROM posts")
     op.execute("INSERT INTO counters VALUES ('model_changes', 1)")
