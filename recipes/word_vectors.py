@@ -9,7 +9,6 @@ from itertools import compress
 
 import numpy as np
 from gensim.models import Word2Vec
-from sklearn.linear_model import Ridge
 from transformers import AutoTokenizer
 
 from moodwire.arrays import Bools, Floats, unit_rows
@@ -20,6 +19,7 @@ from recipes.plans import ENGLISH
 from recipes.pretrained import principal_components, sentence_vectors
 
 _ANCHORS = 10_000  # English terms that both encoders read, to learn the map from one to the other
+_RIDGE = 0.1
 _START_LENGTH = 2.0  # about that of a trained Word2vec vector
 _PLACE_SIMILARITY = 0.33
 _MAPPED_PLACE_SIMILARITY = 0.42  # the map blurs vectors, which brings them all nearer to a mean
@@ -41,7 +41,9 @@ def with_shared_vectors(
     start, least = english, _PLACE_SIMILARITY
     if encoder != ENGLISH.sentence_encoder:
         anchors = sentence_vectors(english_terms[:_ANCHORS], encoder)
-        mapped = Ridge(alpha=0.1).fit(anchors, english[:_ANCHORS]).predict(sentence_vectors(terms, encoder))
+        anchors = anchors - anchors.mean(0)
+        gram = anchors.T @ anchors + _RIDGE * np.eye(anchors.shape[1])
+        mapped = sentence_vectors(terms, encoder) @ np.linalg.solve(gram, anchors.T @ english[:_ANCHORS])
         start = unit_rows((mapped - mapped.mean(0)).astype(np.float32))
         least = _MAPPED_PLACE_SIMILARITY
 

@@ -35,7 +35,7 @@ def merge_targets(main: csr_array, shares: Floats, space: TermSpace, lsi_terms: 
     olders, youngers = np.nonzero((all_overlaps > _LEAST_OVERLAP) & ~stays)
     overlap = all_overlaps[olders, youngers]
 
-    # Any two topics of an airline share "flight". What tells is whether the terms that they do not share belong together.
+    # Any two topics of an airline share "flight". What tells is whether their other terms belong together.
     difference = profiles[olders] - profiles[youngers]
     only_older, only_younger = difference.maximum(0), (-difference).maximum(0)
 
