@@ -97,7 +97,7 @@ def parts(data):
 
 
 def _breakouts(router, texts):
-    """For each alert: its topic's name then, and the places in the stream of its first and last posts."""
+    """For each alert: its topic's name then, and the places in the stream of the batch that raised it."""
     learner, find_copies = TopicLearner(), CopyFinder()
     for batch in batched(range(len(texts)), 250):
         routing = router.route([moodwire.Post(texts[place]) for place in batch])
@@ -106,9 +106,9 @@ def _breakouts(router, texts):
         )
         languages = {place: language for place, language, skipped, repeats in read if not skipped and repeats is None}
         groups = router.grouped([texts[place] for place in languages], languages.values())
-        update = learner.learn(groups, times=list(languages))
+        update = learner.learn(groups)
         names = {topic.id: topic.name for topic in update.topics}
-        yield from ((names[one.topic_id], one.since, batch[-1]) for one in update.breakouts)
+        yield from ((names[one.topic_id], batch) for one in update.breakouts)
 
 
 def breakouts(data):
@@ -116,15 +116,15 @@ def breakouts(data):
     router, crises = moodwire.load().router, _crises(data)
     truth = np.array([event for _, event in crises])
 
-    def line(name, first, last):
-        events = Counter(truth[first : last + 1][truth[first : last + 1] != ""])
+    def line(name, batch):
+        events = Counter(event for event in truth[batch] if event)
         event = str(max(events, key=events.get, default="-"))
-        return name, event, int((truth[: last + 1] == event).sum())
+        return name, event, int((truth[: batch[-1] + 1] == event).sum())
 
     alerts = _breakouts(router, [text for text, _ in crises])
     table(("alert", "event at that time", "its posts so far"), (line(*alert) for alert in alerts))
     chatter = [post["text"] for post in rows(data, "pool/hc-corpora")[:100_000]]
-    print(f"\nAlerts in {len(chatter):,} posts of chatter:", [name for name, _, _ in _breakouts(router, chatter)])
+    print(f"\nAlerts in {len(chatter):,} posts of chatter:", [name for name, _ in _breakouts(router, chatter)])
 
 
 def assignment_speed(data):

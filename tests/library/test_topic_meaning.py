@@ -69,10 +69,10 @@ def test_vectors_choose_between_topics_that_share_a_posts_only_known_word(lexico
 def test_lsi_merges_topics_whose_words_the_stream_uses_together(lexicon):
     """The words are invented, so they have no vectors."""
     first, second = "zephyrine kometta", "vorlax dockstrike"
-    apart = saying(first, 150, lexicon) + saying(second, 150, lexicon, 1)
-    assert len(learnt(lexicon, apart).state.topics) == 2
-    learner = learnt(lexicon, apart, about(f"{first} {second}", 400, lexicon, 2), [])
-    assert len(learner.state.topics) == 1
+    apart = saying(first, 100, lexicon) + saying(second, 100, lexicon, 1)
+    together = saying(f"{first} {second}", 50, lexicon, 2)
+    assert assigned(learnt(lexicon, apart, apart), lexicon, first, second) in ([1, 2], [2, 1])
+    assert assigned(learnt(lexicon, apart, together + chatter(300, lexicon, 7)), lexicon, first, second) == [1, 1]
 
 
 def test_lsi_is_the_same_after_a_restart_but_for_slots_that_changed_hands(lexicon):
