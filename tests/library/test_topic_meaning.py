@@ -11,7 +11,7 @@ from moodwire.topics.learner import TopicLearner
 from moodwire.topics.lsi import OnlineLsi
 from moodwire.topics.state import TopicState
 from moodwire.topics.terms import slots_of, terms_of
-from tests.support import about, chatter, english, saying
+from tests.support import chatter, english, saying
 
 
 @pytest.fixture
@@ -87,6 +87,11 @@ def test_lsi_is_the_same_after_a_restart_but_for_slots_that_changed_hands(lexico
     assert before[erased].any() and not resumed.lsi.term_vectors()[erased].any()
     resumed.learn(english(chatter(600, lexicon, 5), lexicon))
     assert resumed.lsi.posts > learner.lsi.posts
+
+
+def test_lsi_is_repeatable(lexicon):
+    first, second = (learnt(lexicon, []).lsi.basis for _ in range(2))
+    np.testing.assert_array_equal(first, second)
 
 
 def test_floods_in_two_places_are_two_topics(lexicon):

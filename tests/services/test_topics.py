@@ -11,6 +11,11 @@ COMET, STRIKE = "Zephyrine Kometta", "Vorlax dockstrike"
 
 
 @pytest.fixture
+def app(on_each_database):
+    return on_each_database
+
+
+@pytest.fixture
 def stream(app, model):
     """Sends posts on some subjects among chatter, and has the learner read them."""
     rng = Random(0)

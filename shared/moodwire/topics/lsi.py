@@ -1,6 +1,7 @@
 """Online LSI over the stream's TF-IDF: which terms the stream uses together."""
 
 import time
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,23 +13,15 @@ from moodwire.topics.term_space import SLOTS, TermSpace
 
 FORMAT_VERSION = 1
 DIMENSIONS = 100
+_DECAY = 0.8
+_SEED = 0
 _FIRST_UPDATE = 200
 _LONGEST_WAIT = 8_000  # posts; an update costs the same for few as for many
 
 
 class OnlineLsi:
     def __init__(self) -> None:
-        from gensim.models import LsiModel  # slow to import, and only a learner needs it
-
-        self._model = LsiModel(
-            num_topics=DIMENSIONS,
-            id2word={SLOTS - 1: ""},
-            decay=0.8,
-            power_iters=1,
-            extra_samples=16,
-            dtype=np.float32,
-            random_seed=0,
-        )
+        self._projection = _decomposed(None)
         self._waiting: list[csr_array] = []
         self.posts = 0  # that the basis has been learnt from
         self.update_seconds: list[float] = []
@@ -36,20 +29,20 @@ class OnlineLsi:
     @property
     def basis(self) -> Floats | None:
         """A row a slot, with orthonormal columns. None until the first update."""
-        basis: Floats | None = self._model.projection.u
+        basis: Floats | None = self._projection.u
         return basis
 
     def term_vectors(self) -> Floats | None:
         """A row a slot. The product of two rows says how often their terms meet."""
-        return None if self.basis is None else self.basis * self._model.projection.s.astype(np.float32)
+        return None if self.basis is None else self.basis * self._projection.s.astype(np.float32)
 
     def observe(self, rows: csr_array) -> None:
         self._waiting.append(rows)
         waiting = sum(block.shape[0] for block in self._waiting)
         if waiting >= min(max(self.posts, _FIRST_UPDATE), _LONGEST_WAIT):
             started = time.perf_counter()
-            self._model.add_documents(csc_matrix(vstack(self._waiting).T))
-            self._model.projection.u = np.ascontiguousarray(self._model.projection.u, np.float32)  # rows are read
+            self._projection.merge(_decomposed(csc_matrix(vstack(self._waiting).T)), decay=_DECAY)
+            self._projection.u = np.ascontiguousarray(self._projection.u, np.float32)  # rows are read
             self._waiting, self.posts = [], self.posts + waiting
             self.update_seconds.append(time.perf_counter() - started)
 
@@ -65,7 +58,7 @@ class OnlineLsi:
         arrays: dict[str, NDArray[np.generic]] = {"tenants": space.tenants}
         if self.basis is not None:
             values, scales = quantise(self.basis)
-            arrays |= {"values": values, "scales": scales, "singular_values": self._model.projection.s}
+            arrays |= {"values": values, "scales": scales, "singular_values": self._projection.s}
         return pack(FORMAT_VERSION, {"posts": self.posts}, arrays)
 
     @classmethod
@@ -75,7 +68,14 @@ class OnlineLsi:
         lsi = cls()
         lsi.posts = header["posts"]
         if "values" in arrays:
-            lsi._model.projection.u = dequantise(arrays["values"], arrays["scales"])
-            lsi._model.projection.s = arrays["singular_values"]
+            lsi._projection.u = dequantise(arrays["values"], arrays["scales"])
+            lsi._projection.s = arrays["singular_values"]
             lsi.forget(np.flatnonzero(arrays["tenants"] != space.tenants))
         return lsi
+
+
+def _decomposed(posts: csc_matrix | None) -> Any:
+    """The part of gensim's `LsiModel` that does the work. The model itself drops its seed on sparse input."""
+    from gensim.models.lsimodel import Projection  # slow to import, and only a learner needs it
+
+    return Projection(SLOTS, DIMENSIONS, posts, power_iters=1, extra_dims=16, dtype=np.float32, random_seed=_SEED)
