@@ -23,18 +23,28 @@ def calm(app):
     return app
 
 
+def alerts_raised(app):
+    app.alerting.check()
+    app.alerting.check()
+    return app.get("/v1/alerts")["items"]
+
+
 def kinds_raised(app):
-    app.alerting.check()
-    app.alerting.check()
-    return sorted(alert["kind"] for alert in app.get("/v1/alerts", kind="all")["items"])
+    return sorted(alert["kind"] for alert in alerts_raised(app))
 
 
-def test_a_surge_is_listed_only_for_those_who_ask_for_its_kind(calm):
+def test_a_surge_is_listed_with_its_mood(calm):
     calm.send(*spread("lovely tea", SURGE_AT, 100, SECOND))
-    assert kinds_raised(calm) == ["volume"]
-    assert calm.get("/v1/alerts")["items"] == []
-    (alert,) = calm.get("/v1/alerts", kind="volume,topic", topic="tea")["items"]
+    (alert,) = alerts_raised(calm)
     assert (alert["count"], alert["expected_count"], alert["posts"][0]["text"]) == (64, 5, "lovely tea")
+    assert (alert["kind"], alert["negative_share"], alert["baseline_share"]) == ("volume", 0, 0)
+
+
+def test_alerts_are_selected_by_kind(calm):
+    calm.send(*spread("awful tea", SURGE_AT, 100, SECOND))
+    assert kinds_raised(calm) == ["mood", "volume"]
+    (alert,) = calm.get("/v1/alerts", kind="volume,topic", topic="tea")["items"]
+    assert (alert["negative_share"], alert["baseline_share"]) == (pytest.approx(0.96, abs=0.01), 0)
     assert calm.http.get("/v1/alerts?kind=loud").status_code == 422
 
 

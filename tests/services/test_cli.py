@@ -142,7 +142,7 @@ def test_rescore_makes_no_store_where_there_is_none(tmp_path):
 def test_the_demo_tells_its_story_and_leaves_nothing(tmp_path):
     with Service("serve", "--demo", cwd=tmp_path, environment={"TMPDIR": str(tmp_path)}) as demo:
         assert f"curl {demo.url}/v1/sentiment" in demo.log
-        eventually(lambda: demo.get("/v1/alerts")["items"])
+        eventually(lambda: demo.get("/v1/alerts", kind="mood")["items"])
         eventually(lambda: any("Zephyrine" in topic["name"] for topic in demo.get("/v1/topics")["items"]), 60, 0.5)
         assert demo.get("/v1/posts", limit=1)["items"][0]["meta"] == {"source": "model-written"}
     assert list(tmp_path.iterdir()) == []

@@ -62,7 +62,7 @@ class Status(BaseModel):
 
 class AlertQuery(TargetAndTime):
     # A program that knows only of mood alerts would take any other for one.
-    kind: Annotated[str, Field(description="all, or any of mood, volume and topic with commas between.")] = "mood"
+    kind: Annotated[str, Field(description="all, or any of mood, volume and topic with commas between.")] = "all"
     limit: Annotated[int, Field(ge=1, le=500)] = 20
 
 
@@ -112,7 +112,7 @@ def routes(database: Database) -> APIRouter:
 
     @router.get("/v1/alerts")
     def list_alerts(query: Annotated[AlertQuery, Query()]) -> AlertList:
-        """Latest first, with the posts behind them. `kind=all` adds surges and breaking topics to turns in mood."""
+        """Turns in mood, surges and breaking topics, latest first, with the posts behind them."""
         rows = find_alerts(database, query.selection(database), parse_kinds(query.kind, "kind"), query.limit)
         return AlertList(items=[view_alert(database, row) for row in rows])
 

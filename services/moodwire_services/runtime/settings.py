@@ -105,4 +105,4 @@ class ServiceSettings:
     )
     webhook_kinds: Annotated[
         str, option("webhook-kinds", "The alerts that it gets: all, or any of mood, volume and topic.")
-    ] = "mood"
+    ] = "all"

@@ -87,8 +87,7 @@ function alertItem(alert) {
 
 export async function refreshWatch(newRange = range) {
   range = newRange;
-  const kind = Object.keys(ALERT_KINDS).join();
-  const [{ items: terms }, { items: alerts }] = await Promise.all([get("watch"), get("alerts", { ...range, kind, limit: 5 })]);
+  const [{ items: terms }, { items: alerts }] = await Promise.all([get("watch"), get("alerts", { ...range, limit: 5 })]);
   $("alerts-section").hidden = !alerts.length;
   redraw($("alerts"), alerts.map(alertItem));
   const summaries = await Promise.all(terms.map(({ name }) => get("sentiment", { ...range, topic: name })));
