@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import pdtrc, xlogy
 
 from moodwire.arrays import Bools, Floats, Ints
+from moodwire.posts.times import MINUTE
 from moodwire.topics.topic import Topic
 
 MOST_TRENDING = 3
@@ -23,6 +24,7 @@ _LEAST_SURPRISE = 4.0  # a log likelihood ratio
 _LEAST_SURPRISE_OF_THE_LEADER = 0.1
 _BREAKOUT_RISE = 4.0
 _BREAKOUT_WINDOW = 4_000  # posts, so a breakout has at least 1% of the stream
+_DISORDER = 10 * MINUTE  # that a live stream may have
 _CALM = 0.25  # half-lives, before a topic can break out again
 
 
@@ -79,6 +81,8 @@ class BreakoutWatch:
 
         breakouts = []
         for row, (places, expected) in sorted(runs.items(), key=lambda item: item[1].places[-1]):
+            if not self._is_in_time_order(places[0], places[-1]):
+                continue
             story = [other.id for other in compress(topics, related[row]) if _is_ongoing(other, clock)]
             is_side_topic = np.isin(self._ids[places[0] : places[-1]], story).sum() >= BREAKOUT_POSTS
             if not is_side_topic and not _is_ongoing(topics[row], clock):
@@ -87,6 +91,12 @@ class BreakoutWatch:
                 breakouts.append(Breakout(topics[row].id, since, until, BREAKOUT_POSTS, expected, p_value))
             topics[row].broke_out = clock
         return breakouts
+
+    def _is_in_time_order(self, first: int, last: int) -> bool:
+        """Whether these posts follow those before them. In a file sorted by brand, each brand would break out."""
+        stretches = np.split(self._times[: last + 1], [first, (first + last) // 2])
+        medians = [np.median(times) for times in stretches if len(times)]
+        return bool((np.diff(medians) > -_DISORDER).all())
 
     def _first_run(self, topic: Topic, posts: float, first_new: int) -> _Run | None:
         """The first run of its posts that came quickly enough, of those that end among the new posts."""
