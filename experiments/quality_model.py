@@ -96,7 +96,7 @@ def behaviour(_):
         right = [labels == [result["label"] for result in analyzer.score(cases)] for analyzer in analyzers]
         return name, len(cases), *(int(own.sum()) for own in right)
 
-    table(("cases", "rows", *Effort), map(line, ("behaviour", "behaviour-hard")))
+    table(("cases", "rows", *Effort), map(line, ("behaviour", "behaviour-hard", "behaviour-blind")))
 
 
 def identity(_):

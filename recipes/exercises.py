@@ -73,10 +73,10 @@ class Exercises:
             if label == NEUTRAL:
                 yield self._decorated(rng.choice(("", clause, clause, clause)), _CALM_LOGITS)
 
-    def hard_kinds(self, rounds: int) -> Iterator[Example]:
+    def hard_kinds(self, rounds: int, only: str | None = None) -> Iterator[Example]:
         """Sentences whose words mislead, if the language's book has patterns for them."""
         rng = self._rng
-        kinds = list(self._book.get("kinds", {}).values())
+        kinds = [kind for name, kind in self._book.get("kinds", {}).items() if only in (None, name)]
         sections = [(CLASSES.index(name), patterns) for kind in kinds for name, patterns in kind.items()]
         if not sections:
             return

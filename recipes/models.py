@@ -3,8 +3,10 @@
 import argparse
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import torch
@@ -27,12 +29,13 @@ from moodwire.training.network import TopicAttentionLSTM
 from moodwire.training.runtime import console
 from moodwire.training.student import fit_network, predict
 from recipes.corpus import labelled_documents
-from recipes.exercises import listed_words
+from recipes.exercises import Exercises, listed_words, without_test_cases
 from recipes.identity import identity_aliases
-from recipes.plans import PLANS, NetworkPlan, Plan
+from recipes.plans import PLANS, Emphasis, NetworkPlan, Plan
 from recipes.training_set import by_task, encode_training_set
 
 _PRETRAINED_WIDTH = 128  # principal components of each pretrained model's vectors
+_FINISHING_RATE = 0.25  # of the first
 _LEAST_VALIDATION_ROWS = 100
 
 
@@ -119,9 +122,19 @@ class Recipe:
             torch.manual_seed(0)
             network = TopicAttentionLSTM(len(known), plan.size, emotions=True)
             fit_network(network, known, examples, self.parts["held out"], plan.schedule)
+            gentle = replace(plan.schedule, epochs=1, rate=plan.schedule.rate * _FINISHING_RATE)
+            for emphasis in plan.finishing:
+                fit_network(network, known, self._examples_with(emphasis), self.parts["held out"], gentle)
             write_network(network, path)
 
         return read_network(self._stage(f"{name}.safetensors", make))
+
+    def _examples_with(self, emphasis: Emphasis) -> Encoded:
+        parts = [self.examples, *[self.parts["human"]] * (emphasis.human_repeats - 1)]
+        if emphasis.identity_rounds:
+            exercises = Exercises(self.plan.languages[0], Random(0)).hard_kinds(emphasis.identity_rounds, "identity")
+            parts.append(encode(without_test_cases(exercises), self.encoder))
+        return Encoded.joined(parts)
 
     @cached_property
     def ngrams(self) -> dict[str, Floats]:

@@ -6,9 +6,19 @@ from moodwire.training.settings import NetworkSize, Schedule, VocabularySize
 
 
 @dataclass(frozen=True)
+class Emphasis:
+    """What one epoch reads more of."""
+
+    human_repeats: int  # of people's labels
+    identity_rounds: int = 0  # of exercises
+
+
+@dataclass(frozen=True)
 class NetworkPlan:
     size: NetworkSize
     schedule: Schedule
+    # A small network loses rare lessons among the rest, so gentler epochs at the end read more of them.
+    finishing: tuple[Emphasis, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,9 +62,13 @@ ENGLISH = Plan(
     language_model="FacebookAI/roberta-base",
     sentence_encoder="sentence-transformers/all-MiniLM-L6-v2",
     written_rounds=160_000,
-    narrow=NetworkPlan(NetworkSize(width=24, hidden=24), _NARROW_SCHEDULE),
+    narrow=NetworkPlan(
+        NetworkSize(width=24, hidden=24),
+        _NARROW_SCHEDULE,
+        finishing=(Emphasis(6), Emphasis(6, identity_rounds=150_000)),
+    ),
     wide=NetworkPlan(NetworkSize(width=128, hidden=128, layers=2, state=128), _WIDE_SCHEDULE),
-    thresholds={"low": 0.0, "normal": 0.45, "high": 0.7},
+    thresholds={"low": 0.0, "normal": 0.46, "high": 0.8},
 )
 
 _SIX = ("es", "pt", "fr", "de", "it", "ar")

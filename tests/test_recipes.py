@@ -17,7 +17,7 @@ from moodwire.training.settings import NetworkSize, Schedule
 from recipes.corpus import labelled_documents, taught_lines
 from recipes.exercises import Exercises, without_test_cases
 from recipes.identity import IdentitySwapper
-from recipes.plans import ENGLISH, MULTILINGUAL, NetworkPlan
+from recipes.plans import ENGLISH, MULTILINGUAL, Emphasis, NetworkPlan
 from recipes.training_set import one_emotion
 from tests.support import cases, require
 
@@ -83,7 +83,7 @@ def toy(tmp_path_factory):
         language_model=base,
         sentence_encoder=base,
         written_rounds=20,
-        narrow=NetworkPlan(NetworkSize(8, 8), schedule),
+        narrow=NetworkPlan(NetworkSize(8, 8), schedule, (Emphasis(2, identity_rounds=20),)),
         wide=NetworkPlan(NetworkSize(8, 8, layers=2), schedule),
         thresholds={"low": 0, "normal": 0.6, "high": 2},
     )
