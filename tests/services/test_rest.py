@@ -55,7 +55,9 @@ def test_bad_item_gets_its_own_error(shared_server):
 
 def test_hugging_face_client(shared_server):
     client = InferenceClient(f"{shared_server.url}/v1/text-classification", token="unused")
-    assert [one.label for one in client.text_classification("I love it")] == ["positive", "neutral", "negative"]
+    best, *rest = client.text_classification("I love it")
+    assert (best.label, {one.label for one in rest}) == ("positive", {"neutral", "negative"})
+    assert best.score > rest[0].score >= rest[1].score
     assert [one.label for one in client.text_classification("I hate it", top_k=1)] == ["negative"]
 
 

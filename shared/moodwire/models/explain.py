@@ -1,7 +1,8 @@
 """Which words decided a result: those whose removal takes most from its label."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import groupby
 
 import numpy as np
 
@@ -40,10 +41,13 @@ class Explainer:
         """Strongest first."""
         # Taking the target's own words out would change the question, not the answer.
         target_keys = self._target_keys()
-        spans = [span for span in word_spans(self._text, self._model.lexicon.cleaner) if span.key not in target_keys]
+        every_word = list(word_spans(self._text, self._model.lexicon.cleaner))
+        spans = [span for span in every_word if span.key not in target_keys]
         while len(spans) > _WORDS_TRIED_SINGLY:
             spans = self._most_telling(spans)
-        weights = self._losses([[span] for span in spans]).round(3)
+        # In the whole of a long post, taking any word out would shift the windows that it is read in.
+        left_out = _stretches_without(every_word, {*spans, *(span for span in every_word if span.key in target_keys)})
+        weights = self._losses([[span] for span in spans], left_out).round(3)
         least_weight = _LEAST_SHARE * weights.max(initial=0)
         strongest = np.argsort(-weights, kind="stable")[:_MOST_WORDS].tolist()
         return [self._word(spans[index], float(weights[index])) for index in strongest if weights[index] > least_weight]
@@ -58,9 +62,9 @@ class Explainer:
         kept = sorted(np.argsort(-self._losses(groups))[:_GROUPS_KEPT])
         return [span for group in kept for span in groups[group]]
 
-    def _losses(self, removals: Sequence[Sequence[Span]]) -> Floats:
+    def _losses(self, removals: Sequence[Sequence[Span]], left_out: Sequence[Span] = ()) -> Floats:
         """The log-odds that the label loses by each removal."""
-        texts = [self._text, *(_without(self._text, spans) for spans in removals)]
+        texts = [_without(self._text, sorted([*left_out, *spans])) for spans in ((), *removals)]
         inputs = self._model.encode(*self._marked_words(texts))
         chances = self._scorer.probabilities(self._model, inputs)[:, self._label]
         chances = chances.astype(np.float64).clip(1e-7, 1 - 1e-7)
@@ -85,6 +89,11 @@ class Explainer:
         words, in_target = self._marked_words([self._text])
         is_target_unit = in_target[words.table[:, UNIT] != 0]
         return {unit.key for unit, is_target in zip(words.units(0), is_target_unit, strict=True) if is_target}
+
+
+def _stretches_without(words: Sequence[Span], kept: Set[Span]) -> list[Span]:
+    runs = (list(run) for is_kept, run in groupby(words, kept.__contains__) if not is_kept)
+    return [run[0]._replace(end=run[-1].end) for run in runs]
 
 
 def _without(text: str, spans: Sequence[Span]) -> str:
