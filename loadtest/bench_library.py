@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -32,6 +33,7 @@ from moodwire.topics.learner import TopicLearner
 from tests.launchers import MOODWIRE
 
 OURS = "moodwire, normal effort"
+_FIRST_USE = ["Qué día tan bonito hace hoy en la ciudad"]  # loads the second model, which is timed on its own
 VADER_SCRIPT = """
 import json, sys
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -69,6 +71,8 @@ def at_each_effort():
 
 def race(contestants, texts):
     """Posts a CPU-second. They take turns a block at a time, so that a noisy moment falls on all."""
+    for work in contestants.values():
+        work(_FIRST_USE)
     seconds = dict.fromkeys(contestants, 0.0)
     for block in batched(texts, 10_000):
         for name, work in contestants.items():
@@ -90,6 +94,7 @@ def library(data):
     if (data / "tweeteval").exists():
         contestants["fastText"] = peers.fasttext_bigrams(data)
     print_race(race(contestants, tweets(data, 100_000)))
+    print(f"\nThe second model loads in {cpu_seconds(partial(moodwire.load().score, _FIRST_USE)):.2f} s")
     stages(in_service, tweets(data, 40_000, 200_000))
 
 
@@ -103,7 +108,7 @@ def stages(analyzer, texts):
         steps = {
             "the featurizer": lambda: featurizer(posts),
             "of which words": lambda: model.lexicon.words(batch),
-            "of which topic assignment": lambda: featurizer.topics.assign(words),
+            "of which topic assignment": lambda: featurizer.topics.assign(model.lexicon, words),
             "the scorer": lambda: analyzer.scorer(posts, features),
             "of which the model": lambda: model.read(inputs),
             "of which the narrow network": lambda: model.network(inputs["marked"], starts, inputs["lengths"]),

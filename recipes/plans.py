@@ -68,7 +68,7 @@ ENGLISH = Plan(
         finishing=(Emphasis(6), Emphasis(6, identity_rounds=150_000)),
     ),
     wide=NetworkPlan(NetworkSize(width=128, hidden=128, layers=2, state=128), _WIDE_SCHEDULE),
-    thresholds={"low": 0.0, "normal": 0.46, "high": 0.8},
+    thresholds={"low": 0.0, "normal": 0.44, "high": 0.8},
 )
 
 _SIX = ("es", "pt", "fr", "de", "it", "ar")
