@@ -32,10 +32,10 @@ def settle(server) -> None:
 
     def is_idle():
         before = cpu(server)
-        time.sleep(1)
-        return cpu(server) - before < 0.1
+        time.sleep(3)  # longer than it rests
+        return cpu(server) - before < 0.2
 
-    eventually(is_idle, 60)
+    eventually(is_idle, 180)
 
 
 def train_head(server, texts) -> None:

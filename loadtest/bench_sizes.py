@@ -81,7 +81,7 @@ def sizes(data):
         taken = (median(map(seconds_for, calls)) if len(calls[0]) <= most else None for calls in columns.values())
         lines.append((name, *("" if t is None else f"{1e3 * t:.3g} ms" if t < 0.9 else f"{t:.1f} s" for t in taken)))
 
-    line("library", partial(timed, as_in_service(data, topics=True).score))
+    line("library", partial(timed, as_in_service(data).score))
     line("VADER", partial(timed, peers.vader()))
     if (data / "tweeteval").exists():
         line("fastText", partial(timed, peers.fasttext_bigrams(data)))
