@@ -61,7 +61,6 @@ class Status(BaseModel):
 
 
 class AlertQuery(TargetAndTime):
-    # A program that knows only of mood alerts would take any other for one.
     kind: Annotated[str, Field(description="all, or any of mood, volume and topic with commas between.")] = "all"
     limit: Annotated[int, Field(ge=1, le=500)] = 20
 

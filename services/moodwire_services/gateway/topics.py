@@ -26,7 +26,7 @@ from moodwire_services.store.model_changes import changes_between
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.stored import StoredResult
 from moodwire_services.store.tallies import Tally, tally, volume
-from moodwire_services.store.topics import family, name_of, topic_rows
+from moodwire_services.store.topics import name_of, successor_of, topic_rows
 from moodwire_services.stream.labelling import first_problem
 from moodwire_services.stream.languages import by_language
 from moodwire_services.web.answers import Json
@@ -220,9 +220,7 @@ async def _read(request: Request, model: type[Body]) -> Body:
 
 
 def _successor(database: Database, asked: int) -> tuple[AnyRow, tuple[int, ...]]:
-    """The topic that this id now goes by, and all of its ids."""
-    ids = family(database, asked)
-    row = topic_rows(database, ids[:1]).get(ids[0])
+    row, ids = successor_of(database, asked)
     if row is None:
         raise HTTPException(404, "no topic has this id")
     return row, ids

@@ -15,7 +15,7 @@ from moodwire_services.store.finding import newest_first
 from moodwire_services.store.selection import Selection
 from moodwire_services.store.stored import StoredResult, towards
 from moodwire_services.store.tallies import tally, volume
-from moodwire_services.store.topics import family, name_of, topic_rows
+from moodwire_services.store.topics import name_of, successor_of
 
 _POSTS_AN_ALERT = 5
 _POSTS_CONSIDERED = 200
@@ -83,8 +83,7 @@ def view_alert(database: Database, row: AnyRow) -> Alert:
         "raised_at": format_time(row.raised_at),
     }
     if row.kind == AlertKind.TOPIC:
-        ids = family(database, row.topic_id)
-        topic = topic_rows(database, ids[:1]).get(ids[0])
+        topic, ids = successor_of(database, row.topic_id)
         fields |= {"topic_id": ids[0], "topic": name_of(topic) if topic else ""}
         return TopicAlert(**fields, **_behind_a_surge(database, Selection(row.since, row.until, topic_ids=ids)))
 

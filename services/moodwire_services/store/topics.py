@@ -61,6 +61,12 @@ def topic_rows(database: Database, ids: Collection[int]) -> dict[int, AnyRow]:
     return {row.id: row for some in batched(ids) for row in database.rows(select(topics).where(topics.c.id.in_(some)))}
 
 
+def successor_of(database: Database, topic_id: int) -> tuple[AnyRow | None, tuple[int, ...]]:
+    """The topic that this id now goes by, if there is one, and all of its ids."""
+    ids = family(database, topic_id)
+    return topic_rows(database, ids[:1]).get(ids[0]), ids
+
+
 def name_of(row: AnyRow) -> str:
     return str(row.given_name or row.name)
 
